@@ -1,0 +1,38 @@
+"""Everything that tisim raises on purpose."""
+
+from collections.abc import Iterable
+from typing import Any
+
+
+class TisimError(Exception):
+    """The base of all of tisim's errors."""
+
+
+class InputError(TisimError, ValueError):
+    """An argument or a file is wrong; the message names the cause."""
+
+
+class BackendError(TisimError):
+    """The device that was asked for is missing, or cannot do what was asked."""
+
+
+class ConvergenceError(TisimError):
+    """An iteration did not reach its tolerance."""
+
+
+class InstabilityError(TisimError):
+    """The simulation blew up.
+
+    Attributes:
+        step: the last step that was completed.
+        atoms: indices of the atoms at fault, in the System's order.
+        term: the name of the term that pushed them hardest.
+        log: the rows recorded before the blow-up, if it ended a `run`.
+    """
+
+    def __init__(self, message: str, *, step: int = 0, atoms: Iterable[int] = (), term: str = "") -> None:
+        super().__init__(message)
+        self.step = step
+        self.atoms = tuple(atoms)
+        self.term = term
+        self.log: Any = None
