@@ -1,0 +1,171 @@
+"""The System: atoms and their box."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tisim import checks
+from tisim.checks import Floats, frozen
+from tisim.system import arguments, ase_atoms
+from tisim.system.arguments import Integers, Labels, Periodic, Types
+from tisim.system.elements import element_of, standard_mass
+
+if TYPE_CHECKING:
+    from ase import Atoms
+
+_ARGUMENTS = (
+    "species",
+    "positions",
+    "box",
+    "periodic",
+    "masses",
+    "velocities",
+    "moments",
+    "charges",
+    "molecules",
+    "bonds",
+)
+_LABELS_IN_REPR = 6
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class System:
+    """Atoms and their box. It never changes: its arrays are read-only copies, and `replace` makes a new one.
+
+    Args:
+        species: one label, or one per atom, such as "Fe", "Fe2" or "A".
+        positions: (N, 3), in Å. They may lie outside the box.
+        box: three edge vectors as rows, three lengths or one length, in Å. None means open space.
+        periodic: for all edges or for each.
+        masses: in u; a number, one per atom, or a dict by label. The default is the mass of the label's element.
+        velocities: (N, 3) or one vector, in Å/ps.
+        moments: (N, 3) or one vector, in μB, along the magnetisation. Zero means a non-magnetic atom.
+        charges: (N,) or a number, in e.
+        molecules: (N,) whole numbers that say which molecule each atom is in.
+        bonds: (M, 2) atom indices, counted from 0.
+
+    Attributes:
+        labels: the distinct species, sorted.
+        types: (N,) indices into `labels`.
+    """
+
+    species: Labels
+    positions: Floats
+    box: Floats | None
+    periodic: Periodic
+    masses: Floats
+    velocities: Floats
+    moments: Floats
+    charges: Floats
+    molecules: Integers
+    bonds: Integers
+    labels: tuple[str, ...]
+    types: Types
+
+    def __init__(
+        self,
+        species: ArrayLike,
+        positions: ArrayLike,
+        box: ArrayLike | None = None,
+        periodic: ArrayLike = True,
+        *,
+        masses: ArrayLike | Mapping[str, float] | None = None,
+        velocities: ArrayLike | None = None,
+        moments: ArrayLike | None = None,
+        charges: ArrayLike | None = None,
+        molecules: ArrayLike | None = None,
+        bonds: ArrayLike | None = None,
+    ) -> None:
+        vars(self)["positions"] = arguments.positions(positions)
+        self._check_and_keep(
+            species=species,
+            box=box,
+            periodic=periodic,
+            masses=masses,
+            velocities=velocities,
+            moments=moments,
+            charges=charges,
+            molecules=molecules,
+            bonds=bonds,
+        )
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __repr__(self) -> str:
+        counts = [f"{count} {label}" for label, count in zip(self.labels, np.bincount(self.types), strict=True)]
+        parts = [" + ".join(counts[:_LABELS_IN_REPR] + ["..."] * (len(counts) > _LABELS_IN_REPR))]
+        if self.box is not None:
+            parts.append("box " + " x ".join(f"{length:.6g}" for length in np.linalg.norm(self.box, axis=1)) + " Å")
+        axes = "".join(axis for axis, wraps in zip("xyz", self.periodic, strict=True) if wraps)
+        parts.append(f"periodic in {axes}" if axes else "open")
+        extras = [name for name in ("velocities", "moments", "charges", "bonds") if getattr(self, name).any()]
+        if extras:
+            parts.append("with " + ", ".join(extras))
+        return f"<System of {'; '.join(parts)}>"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Pickling and deep copying make arrays writable again.
+        vars(self).update({name: frozen(v) if isinstance(v, np.ndarray) else v for name, v in state.items()})
+
+    @property
+    def volume(self) -> float | None:
+        """In Å³, or None if there is no box."""
+        return None if self.box is None else abs(float(np.linalg.det(self.box)))
+
+    def replace(self, **changes: Any) -> System:
+        """A System of as many atoms, with some of the constructor's arguments changed; the other arrays are shared.
+
+        A new box does not move the atoms. An atom that becomes another element takes that element's mass, unless
+        `masses` is given too.
+        """
+        for name in changes:
+            checks.one_of("what replace() changes", name, _ARGUMENTS)
+        if "box" in changes:
+            changes.setdefault("periodic", False if changes["box"] is None else self.periodic)
+        new = object.__new__(type(self))
+        vars(new).update(vars(self))
+        new._check_and_keep(**changes)
+        if "species" in changes and "masses" not in changes:
+            vars(new)["masses"] = self._masses_as(new.labels, new.types)
+        return new
+
+    @classmethod
+    def from_ase(cls, atoms: Atoms) -> System:
+        """Converts ASE's `Atoms`. Collinear moments point along z; constraints are left out, with a warning."""
+        return cls(**ase_atoms.system_arguments(atoms))
+
+    def to_ase(self) -> Atoms:
+        """Converts to ASE's `Atoms`, with everything but the bonds, for which it has no place."""
+        return ase_atoms.atoms_of(self)
+
+    def _check_and_keep(self, **given: Any) -> None:
+        kept, count = vars(self), len(self)
+        if "positions" in given:
+            kept["positions"] = arguments.positions(given["positions"], count)
+        if "species" in given:
+            kept["species"], kept["labels"], kept["types"] = arguments.species(given["species"], count)
+        if "box" in given:
+            kept["box"] = arguments.box(given["box"])
+        if "periodic" in given:
+            kept["periodic"] = arguments.periodic(given["periodic"], has_box=self.box is not None)
+        if "masses" in given:
+            kept["masses"] = arguments.masses(given["masses"], self.labels, self.types)
+        for name, shape in (("velocities", (count, 3)), ("moments", (count, 3)), ("charges", (count,))):
+            if name in given:
+                kept[name] = arguments.per_atom(name, given[name], shape)
+        if "molecules" in given:
+            kept["molecules"] = arguments.molecules(given["molecules"], count)
+        if "bonds" in given:
+            kept["bonds"] = arguments.bonds(given["bonds"], count)
+
+    def _masses_as(self, labels: tuple[str, ...], types: Types) -> Floats:
+        before = np.array([element_of(label) or "" for label in self.labels])[self.types]
+        after = np.array([element_of(label) or "" for label in labels])[types]
+        standard = np.array([standard_mass(label) or 0.0 for label in labels])[types]
+        return frozen(np.where((after != before) & (after != ""), standard, self.masses))
