@@ -1,0 +1,156 @@
+"""Text files as people save them, and errors that name the file and the line."""
+
+import gzip
+import itertools
+import math
+import os
+import re
+import sys
+import warnings
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import FrameType
+from typing import Any, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tisim.errors import InputError
+
+PathLike = str | os.PathLike[str]
+Row = tuple[int, list[str]]  # a line's number and its words
+Column = tuple[str, type]  # a name, and int, float or str
+
+_INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
+_REAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eEdD][+-]?[0-9]+)?")
+_LONGEST_QUOTE = 60
+
+
+def as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be the name of a file, not {path!r}")
+    return Path(path).expanduser()
+
+
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[TextIO]:
+    opener: Callable[..., TextIO] = gzip.open if is_compressed(path) else open
+    try:
+        # Old files have Latin-1 in their comments, which must not stop the numbers from being read.
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+            yield file
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def fault(path: Path, line: int, cause: str) -> InputError:
+    return InputError(f"{path}, line {line}: {cause}")
+
+
+@contextmanager
+def blamed_on(path: Path, line: int | None = None) -> Iterator[None]:
+    """Puts the file and line in front of the errors of code that knows neither."""
+    try:
+        yield
+    except InputError as error:
+        raise (InputError(f"{path}: {error}") if line is None else fault(path, line, str(error))) from None
+
+
+def warn(path: Path, message: str) -> None:
+    """Warns in the name of the first caller outside tisim."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "tisim":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(f"{path}: {message}", stacklevel=level)
+
+
+def quoted(text: str) -> str:
+    text = text.strip()
+    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
+
+
+def is_integer(word: str) -> bool:
+    return _INTEGER.fullmatch(word) is not None
+
+
+def is_real(word: str) -> bool:
+    return _REAL.fullmatch(word) is not None
+
+
+def integer(word: str, name: str) -> int:
+    if not is_integer(word):
+        raise InputError(f"{name} must be a whole number of at most 18 digits, not {quoted(word)}")
+    return int(word)
+
+
+def real(word: str, name: str) -> float:
+    """Takes Fortran's D exponents too."""
+    if not is_real(word) or not math.isfinite(value := float(word.lower().replace("d", "e"))):
+        raise InputError(f"{name} must be a finite number, not {quoted(word)}")
+    return value
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Consecutive lines of a file. Its rows are those that are neither blank nor only a comment.
+
+    With `hash_in_words`, a # may be part of a value, and starts a comment only before or after all of a row's values.
+    """
+
+    path: Path
+    first_line: int
+    lines: Sequence[str]
+    hash_in_words: bool = False
+
+    def rows(self) -> Iterator[Row]:
+        for number, line in enumerate(self.lines, self.first_line):
+            words = (line if self.hash_in_words else line.partition("#")[0]).split()
+            if words and words[0][0] != "#":
+                yield number, words
+
+    def line_of(self, row: int) -> int:
+        return next(itertools.islice(self.rows(), row, None))[0]
+
+    def refuse_rows(self, wrong: NDArray[np.bool_], cause: Callable[[int], str]) -> None:
+        """Raises for the first row that is `wrong`, with the cause for that row."""
+        if wrong.any():
+            row = int(wrong.argmax())
+            raise fault(self.path, self.line_of(row), cause(row))
+
+    def table(self, columns: Sequence[Column]) -> NDArray[np.void]:
+        """All rows, as a record array with finite numbers."""
+        storage = {int: np.int64, float: np.float64, str: object}
+        dtype = np.dtype([(name, storage[kind]) for name, kind in columns])
+        try:
+            # NumPy 1 only warns as it truncates 0.5 to an integer.
+            with warnings.catch_warnings():
+                warnings.simplefilter("error")
+                table = np.loadtxt(self.lines, dtype, comments=None if self.hash_in_words else "#", ndmin=1)
+            all_finite = all(np.isfinite(table[name]).all() for name, kind in columns if kind is float)
+            if all_finite and not (self.hash_in_words and any(line.lstrip()[:1] == "#" for line in self.lines)):
+                return table
+        except (ValueError, Warning):
+            pass
+        # Several times slower, but it reads D exponents and finds the line at fault.
+        return np.array([self._record(row, columns) for row in self.rows()], dtype)
+
+    def _record(self, row: Row, columns: Sequence[Column]) -> tuple[Any, ...]:
+        line, words = row
+        if len(words) < len(columns) or (len(words) > len(columns) and words[len(columns)][0] != "#"):
+            names = " ".join(name for name, _ in columns)
+            raise fault(self.path, line, f"expected {len(columns)} values ({names}), found {len(words)}")
+        try:
+            return tuple(
+                word if kind is str else (integer if kind is int else real)(word, name)
+                for word, (name, kind) in zip(words, columns, strict=False)
+            )
+        except InputError as error:
+            raise fault(self.path, line, str(error)) from None
