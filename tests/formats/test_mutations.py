@@ -1,0 +1,63 @@
+import random
+import re
+import warnings
+
+import pytest
+
+from tests.formats import test_eam, test_extxyz, test_lammps_data
+from tisim.errors import InputError
+from tisim.formats import read
+from tisim.formats.eam import read_eam
+
+WORDS = [
+    "",
+    "0",
+    "-1",
+    "1",
+    "2",
+    "0.5",
+    "1e308",
+    "1e999",
+    "9" * 30,
+    "nan",
+    "Fe",
+    "#",
+    '"',
+    "=",
+    "\n",
+    "\0",
+    "²",
+    "Atoms",
+]
+FUNCFL = "made up\n29 63.55 3.6 fcc\n5 0.1 5 1.0 4.0\n" + "0.5 0.4 0.3 0.2 0.1\n" * 3
+
+
+def mutated(content, rng):
+    pieces = re.split(rng.choice([r"(\s+)", r"(\n)", r"(\W)"]), content)
+    for _ in range(rng.randint(1, 3)):
+        pieces[rng.randrange(len(pieces))] = rng.choice(rng.choice([WORDS, pieces]))
+    return "".join(pieces)[: rng.choice([None, None, None, rng.randrange(len(content))])]
+
+
+@pytest.mark.parametrize(
+    ("name", "reader", "content"),
+    [
+        ("a.data", read, test_lammps_data.CLEAN),
+        ("a.xyz", read, test_extxyz.CLEAN),
+        ("a.eam.fs", read_eam, test_eam.fs_text()),
+        ("a.eam", read_eam, FUNCFL),
+    ],
+    ids=["data", "extxyz", "setfl", "funcfl"],
+)
+def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name, reader, content):
+    path, rng, refusals = tmp_path / name, random.Random(1), []
+    for _ in range(500):
+        path.write_text(mutated(content, rng), encoding="utf-8")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)
+            try:
+                reader(path)
+            except InputError as error:
+                refusals.append(str(error))
+    assert len(refusals) > 250
+    assert [message for message in refusals if name not in message] == []
