@@ -169,6 +169,13 @@ def test_a_style_is_inferred_only_if_no_other_fits(read_text):
     assert read_text(with_atoms("1 1 2 1 1 1"), atom_style="charge").charges.tolist() == [2]
 
 
+def test_a_long_section_loses_no_row_and_no_line_number(read_text):
+    rows = [f"{number} 1 {number}.5 0.000000 0.000000" for number in range(20_000, 0, -1)]
+    np.testing.assert_array_equal(read_text(with_atoms(*rows)).positions[:, 0], np.arange(1.5, 20_001))
+    with pytest.raises(InputError, match="line 20012: atom id 5 "):
+        read_text(with_atoms(*rows, "5 1 0 0 0"))
+
+
 def test_real_units_are_converted(read_text):
     assert read_text("units = real, " + CLEAN).velocities[:, 0].tolist() == [1000, 2000, 3000]
 

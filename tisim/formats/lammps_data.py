@@ -145,7 +145,8 @@ def _moments(body: Passage, atoms: Table) -> Floats:
 
 
 def _indices_of(body: Passage, wanted: Integers, ids: Integers) -> Integers:
-    indices = np.minimum(np.searchsorted(ids, wanted), len(ids) - 1)
+    has_gaps = ids[-1] - ids[0] >= len(ids)
+    indices = np.clip(np.searchsorted(ids, wanted) if has_gaps else wanted - ids[0], 0, len(ids) - 1)
     body.refuse_rows(ids[indices] != wanted, lambda row: f"there is no atom with id {wanted[row]}")
     return indices
 
@@ -172,9 +173,7 @@ def _bonds(data: DataFile, ids: Integers) -> Integers | None:
 
 
 def _warn_of_unread(data: DataFile) -> None:
-    unread = [
-        name for name, section in data.sections.items() if name not in _READ_SECTIONS and any(section.body.rows())
-    ]
+    unread = [name for name, section in data.sections.items() if name not in _READ_SECTIONS and section.row_count]
     if data.counts.get("bonds") and data.counts.get("bond types", 0) > 1:
         unread.append("the types of the bonds")
     if unread:

@@ -1,6 +1,8 @@
 """Splits a LAMMPS data file into its header's values and its sections."""
 
+import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,11 +54,33 @@ _MOST_TYPES = 2**16
 
 # A line of words alone. Every row of a section has a number, even where it starts with a type label.
 _HEADING = re.compile(r"\n[ \t]*([A-Za-z][A-Za-z \t]*|(?i:BondBond13[ \t]+Coeffs)[ \t]*)(?:#(.*))?(?![^\n])")
+_EMPTY_LINE = re.compile(r"\n[^\S\n]*(?![^#\n])")
+_CHUNK = 2**18  # characters
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """The lines of content[start:end], split a chunk at a time, since millions of strings take long to allocate."""
+
+    content: str
+    start: int
+    end: int
+
+    def __iter__(self) -> Iterator[str]:
+        return itertools.chain.from_iterable(self._chunks())
+
+    def _chunks(self) -> Iterator[list[str]]:
+        start = self.start
+        while (stop := self.content.find("\n", start + _CHUNK, self.end)) >= 0:
+            yield self.content[start:stop].split("\n")
+            start = stop + 1
+        yield self.content[start : self.end].split("\n")
 
 
 @dataclass(frozen=True)
 class Section:
     line: int
+    row_count: int
     comment: str
     body: Passage
 
@@ -113,9 +137,11 @@ def split_data_file(path: Path) -> DataFile:
             raise text.fault(path, line, f"{text.quoted(heading[1])} is not a section of a LAMMPS data file")
         if name in data.sections:
             raise text.fault(path, line, f"a second {name} section; the first is on line {data.sections[name].line}")
-        lines = content[heading.end() : end].split("\n")
-        data.sections[name] = Section(line, heading[2] or "", Passage(path, line, lines))
-        line += len(lines)
+        below = content.count("\n", heading.end(), end)
+        row_count = below - len(_EMPTY_LINE.findall(content, heading.end(), end))
+        body = Passage(path, line, _Lines(content, heading.end(), end))
+        data.sections[name] = Section(line, row_count, heading[2] or "", body)
+        line += 1 + below
     _check_counts(data)
     return data
 
@@ -156,7 +182,7 @@ def _check_counts(data: DataFile) -> None:
     for name, key in _COUNTED_BY.items():
         promised, section = data.counts.get(key, 0), data.sections.get(name)
         if section is not None:
-            found = sum(line.lstrip()[:1] not in ("", "#") for line in section.body.lines)
+            found = section.row_count
             if found != promised:
                 raise text.fault(
                     data.path, section.line, f"{name} has {found} rows, but the header says {promised} {key}"

@@ -23,7 +23,7 @@ class AtomTypes:
         self._by_label: dict[str, int] = {}
         self._labels: dict[int, str] = {}
         self._masses: dict[int, float] = {}
-        self._mass_lines: dict[int, int] = {}
+        self._mass_lines: dict[int, tuple[int, str]] = {}
         if "Atom Type Labels" in data.sections:
             self._read_labels(data.sections["Atom Type Labels"].body)
         if "Masses" in data.sections:
@@ -47,8 +47,8 @@ class AtomTypes:
         if species is not None and len(species) != self._count:
             cause = f"the file has {self._count} atom types, but species= names {len(species)}"
             raise text.fault(self._data.path, self._data.header_lines["atom types"], cause)
-        used, index = np.unique(types, return_inverse=True)
-        kinds = used.tolist()
+        used = np.bincount(types) > 0
+        kinds, index = np.flatnonzero(used).tolist(), (np.cumsum(used) - 1)[types]
         labels = self._labels_in_file(kinds) if species is None else [species[kind] for kind in kinds]
         masses = [self._mass(kind, label) for kind, label in zip(kinds, labels, strict=True)]
         return np.array(labels)[index], np.array(masses)[index]
@@ -65,7 +65,8 @@ class AtomTypes:
         body.refuse_rows(table["mass"] <= 0, lambda row: f"a mass must be positive, not {table['mass'][row]}")
         kinds = self._each_once(body, table["type"])
         self._masses = dict(zip(kinds, table["mass"].tolist(), strict=True))
-        self._mass_lines = dict(zip(kinds, (line for line, _ in body.rows()), strict=True))
+        lines = dict(enumerate(body.lines, body.first_line))
+        self._mass_lines = {kind: (line, lines[line]) for kind, (line, _) in zip(kinds, body.rows(), strict=True)}
 
     def _each_once(self, body: Passage, column: NDArray[np.object_]) -> list[int]:
         types = self.indices(body, column)
@@ -97,20 +98,20 @@ class AtomTypes:
         return symbol if [*map(with_symbol_case, self._by_label)].count(symbol) == 1 else label
 
     def _label_from_mass_line(self, kind: int) -> str:
-        body, line, mass = self._data.sections["Masses"].body, self._mass_lines[kind], self._masses[kind]
-        words = body.lines[line - body.first_line].partition("#")[2].replace("#", " ").split()
+        path, (line, content), mass = self._data.path, self._mass_lines[kind], self._masses[kind]
+        words = content.partition("#")[2].replace("#", " ").split()
         element = element_with_mass(mass)
         word = words[0] if len(words) == 1 and re.match("[A-Za-z]", words[0]) else None
         if word is not None and element is None:
             return with_symbol_case(word) if _weighs_about(with_symbol_case(word), mass) else word
         if word is not None and element_of(word):
             if element_of(word) != element:
-                text.warn(body.path, f"line {line} calls type {kind + 1} {word}, but gives it the mass of {element}")
+                text.warn(path, f"line {line} calls type {kind + 1} {word}, but gives it the mass of {element}")
             return word
         element = element or next((word for word in words if _weighs_about(word, mass)), None)
         if element is None:
             cause = f"no element has the mass of type {kind + 1}, {mass:g}; list the types in order, with species="
-            raise text.fault(body.path, line, cause)
+            raise text.fault(path, line, cause)
         return element
 
     def _mass(self, kind: int, label: str) -> float:
@@ -122,6 +123,8 @@ class AtomTypes:
 
 def repeats(values: Integers) -> NDArray[np.bool_]:
     """Which values have occurred before."""
+    if np.diff(np.sort(values)).all():  # the usual case, for which a plain sort is much faster
+        return np.zeros(len(values), np.bool_)
     repeated = np.ones(len(values), np.bool_)
     repeated[np.unique(values, return_index=True)[1]] = False
     return repeated

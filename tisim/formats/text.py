@@ -8,7 +8,7 @@ import re
 import sys
 import warnings
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -107,7 +107,7 @@ class Passage:
 
     path: Path
     first_line: int
-    lines: Sequence[str]
+    lines: Iterable[str]  # read more than once
     hash_in_words: bool = False
 
     def rows(self) -> Iterator[Row]:
@@ -133,7 +133,7 @@ class Passage:
             # NumPy 1 only warns as it truncates 0.5 to an integer.
             with warnings.catch_warnings():
                 warnings.simplefilter("error")
-                table = np.loadtxt(self.lines, dtype, comments=None if self.hash_in_words else "#", ndmin=1)
+                table = np.loadtxt(iter(self.lines), dtype, comments=None if self.hash_in_words else "#", ndmin=1)
             all_finite = all(np.isfinite(table[name]).all() for name, kind in columns if kind is float)
             if all_finite and not (self.hash_in_words and any(line.lstrip()[:1] == "#" for line in self.lines)):
                 return table
