@@ -1,0 +1,5 @@
+import sys
+
+from tisim.cli import main
+
+sys.exit(main())

@@ -1,0 +1,53 @@
+"""The one place that imports Taichi, with the aliases that let kernels pass a type checker."""
+
+import inspect
+import os
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+os.environ.setdefault("ENABLE_TAICHI_HEADER_PRINT", "0")
+os.environ.setdefault("TI_SKIP_VERSION_CHECK", "ON")  # or ti.init reports to a server every day
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", DeprecationWarning)
+    warnings.simplefilter("ignore", SyntaxWarning)
+    import taichi as ti
+
+__all__ = ["Array", "Template", "Value", "bind", "func", "kernel", "ti"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+if TYPE_CHECKING:
+    Template: TypeAlias = Any
+    Array: TypeAlias = Any
+    Value: TypeAlias = Any
+
+    def kernel(function: Function) -> Function: ...
+    def func(function: Function) -> Function: ...
+else:
+    Template = ti.template()  # known when compiling, or passed by reference
+    Array = ti.types.ndarray()
+    Value = inspect.Parameter.empty  # a scalar, vector or struct, passed by value
+    kernel, func = ti.kernel, ti.func
+
+
+def bind(unbound: Any, *arguments: Any) -> Callable[[], None]:
+    """Compiles a kernel of templates and device arrays, and returns a call that launches it on these arguments.
+
+    An ordinary call looks up the compiled variant and inspects every argument anew, which takes longer than a whole
+    step of a small system. This leans on Taichi's internals, and is one reason for pinning its version.
+    """
+    primal = unbound._primal
+    variant = primal.compiled_kernels[primal.ensure_compiled(*arguments)]
+    program = ti.lang.impl.get_runtime().prog
+    compiled = program.compile_kernel(program.config(), program.get_device_caps(), variant)
+    arrays = [((slot,), array) for slot, array in enumerate(a for a in arguments if isinstance(a, ti.Ndarray))]
+
+    def launch() -> None:
+        context = variant.make_launch_context()
+        for slot, array in arrays:
+            context.set_arg_ndarray(slot, array.arr)
+        program.launch_kernel(compiled, context)
+
+    return launch

@@ -1,0 +1,1 @@
+"""The workloads of `tisim bench`, and LAMMPS on the same ones."""

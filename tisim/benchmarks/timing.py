@@ -1,0 +1,45 @@
+"""Times tisim on a workload, through the public interface and with default settings."""
+
+import math
+import time
+from dataclasses import dataclass
+
+from tisim.benchmarks.workloads import SETTLING_STEPS, Case, Workload
+from tisim.simulation import Simulation
+
+
+@dataclass(frozen=True)
+class Timing:
+    steps: int
+    atom_steps_per_second: float
+    launches_per_step: float
+    steps_per_build: float
+    physics: dict[str, float]
+    failures: list[str]
+
+
+def time_case(workload: Workload, case: Case, seconds: float) -> Timing:
+    """The timed run lasts about `seconds`, and includes its list builds and a report at its end."""
+    atoms = len(case.system)
+    with Simulation(case.system, case.model, seed=1) as sim:
+        sim.draw_velocities(case.temperature)
+
+        def run(steps: int) -> float:
+            started = time.perf_counter()
+            sim.run(case.dynamics, steps, every=2**40, progress=False)
+            return time.perf_counter() - started
+
+        run(SETTLING_STEPS - 100)
+        steps = max(100, round(100 * seconds / run(100)))
+        engine = sim._session.engine
+        launches, builds = engine.launches, engine.loaded.status["builds"]
+        speed = atoms * steps / run(steps)
+        launches, builds = engine.launches - launches, engine.loaded.status["builds"] - builds
+        physics = {check.name: check.measure(sim.state, atoms) for check in workload.checks}
+    scatter = max(1.0, math.sqrt(16_000 / atoms))
+    failures = [
+        f"{check.name} is {physics[check.name]:.5g}, not {check.expected:g} ± {check.tolerance * scatter:.2g}"
+        for check in workload.checks
+        if not abs(physics[check.name] - check.expected) <= check.tolerance * scatter
+    ]
+    return Timing(steps, speed, launches / steps, steps / builds if builds else math.inf, physics, failures)

@@ -1,0 +1,98 @@
+"""Each workload: its system, its model, its dynamics, and the physics that a timed run must show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tisim.benchmarks.peer import potentials_folder
+from tisim.dynamics import Dynamics, Langevin, SpinLangevin
+from tisim.engine.state import State
+from tisim.forces import EAM, Exchange, LennardJones, Model
+from tisim.system import System, crystal
+from tisim.units import EV_PER_U_A2_PS2, fs, kB
+
+SETTLING_STEPS = 300  # before the clock starts; the checks below hold from then on
+
+
+@dataclass(frozen=True)
+class Case:
+    system: System
+    model: Model
+    dynamics: Dynamics
+    temperature: float  # of the velocities at the start
+    potential_file: Path | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    measure: Callable[[State, int], float]  # of the state and the number of atoms
+    expected: float
+    tolerance: float  # for 16,000 atoms or more
+
+
+@dataclass(frozen=True)
+class Workload:
+    atoms_per_cell: int
+    small_cells: int
+    large_cells: int
+    make: Callable[[int, Path | None], Case]  # from cells along an edge, and the folder of potential files
+    checks: tuple[Check, ...]
+
+
+def _melt(cells: int, _: Path | None) -> Case:
+    # With ε = 1 eV and σ = 1 Å, this mass makes 1 ps the reduced unit of time.
+    system = crystal("A", "fcc", a=(4 / 0.8442) ** (1 / 3), repeat=cells, mass=1 / EV_PER_U_A2_PS2)
+    return Case(system, Model(LennardJones(1.0, 1.0, 2.5)), Dynamics(dt=0.005), 1.44 / kB)
+
+
+def _copper(cells: int, folder: Path | None) -> Case:
+    path = (folder or potentials_folder()) / "Cu_u3.eam"
+    system = crystal("Cu", "fcc", a=3.615, repeat=cells, mass=63.55)
+    return Case(system, Model(EAM.from_file(path)), Dynamics(dt=5 * fs), 1600, path)
+
+
+def _iron(cells: int, _: Path | None) -> Case:
+    system = crystal("Fe", "bcc", a=2.8665, repeat=cells, moment=(0, 0, 2.2))
+    dynamics = Dynamics(1 * fs, Langevin(300, friction=10), SpinLangevin(300, alpha=0.05))
+    return Case(system, EAM.builtin("Fe") + Exchange.builtin("Fe"), dynamics, 600)
+
+
+def _energy_per_atom(state: State, atoms: int) -> float:
+    return state.total_energy / atoms
+
+
+# The first two workloads' values are LAMMPS's, and the third's the bath's temperature and SPILADY's exchange energy.
+WORKLOADS = {
+    "lj": Workload(
+        4,
+        20,
+        64,
+        _melt,
+        (
+            Check("energy/atom", _energy_per_atom, -4.620, 0.004),
+            Check("kT", lambda state, _: state.temperature * kB, 0.72, 0.04),
+        ),
+    ),
+    "eam": Workload(
+        4,
+        20,
+        64,
+        _copper,
+        (
+            Check("energy/atom", _energy_per_atom, -3.3326, 0.001),
+            Check("temperature", lambda state, _: state.temperature, 800, 20),
+        ),
+    ),
+    "spin": Workload(
+        2,
+        20,
+        64,
+        _iron,
+        (
+            Check("temperature", lambda state, _: state.temperature, 300, 12),
+            Check("spin temperature", lambda state, _: state.spin_temperature, 300, 12),
+            Check("exchange/atom", lambda state, atoms: state.energies["exchange"] / atoms, 0.0268, 0.001),
+        ),
+    ),
+}

@@ -1,0 +1,1 @@
+"""Runs stages on the device, recovers from overflow, and reads state."""

@@ -1,0 +1,86 @@
+"""Queues the launches of many steps without waiting for the device.
+
+What is queued is a guess, made from the last status record; `kernels.stages` explains why a wrong one is harmless.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+
+from tisim.engine.device import Loaded
+from tisim.kernels import forces, momentum, neighbours, spins, verlet
+from tisim.kernels.stages import Phase
+
+Launch = Callable[[], None]
+
+_FORCE_AND_DRIFT = (forces.FORCE, verlet.DRIFT)  # a step's end and the next one's start share a launch
+_REBUILD_COST = len(neighbours.REBUILD) + 2  # in parallel loops; a launch itself costs about two
+_LONGEST_GAP = 24
+
+
+class Queue:
+    """The launches for one order of phases."""
+
+    def __init__(self, loaded: Loaded, phases: Sequence[Phase]) -> None:
+        self.loaded, self.phases = loaded, phases
+        self.launches = 0
+        self._steps_per_build = 1.0
+        self._steps_seen, self._builds_seen = 0.0, 0.0
+
+    def learn(self, steps: int, builds: int) -> None:
+        memory = 0.5 ** (steps / 200)
+        self._steps_seen = self._steps_seen * memory + steps
+        self._builds_seen = self._builds_seen * memory + builds
+        self._steps_per_build = max(1.0, self._steps_seen / max(self._builds_seen, 1))
+
+    def launch(self, steps: int) -> None:
+        """Queues what will probably finish so many steps."""
+        start, before, rebuild, after = self._parts()
+        gap, turns_per_step = _rebuild_gap(round(self._steps_per_build, 1), 4 * len(before + after))
+        plain, rebuilding = before + after, before + rebuild + after
+        queued = start.copy()
+        for turn in range(math.ceil(steps * turns_per_step) if rebuild else steps):
+            queued += plain if turn % gap else rebuilding
+        for launch in queued:
+            launch()
+        self.launches += len(queued)
+
+    def _parts(self) -> tuple[list[Launch], list[Launch], list[Launch], list[Launch]]:
+        """What opens the queue; then a step's launches before the place of a rebuild, the rebuild, and those after."""
+        launcher, phases = self.loaded.launcher, self.phases
+        half_step = self._spin_half_step() if Phase.SPINS_BEFORE in phases else []
+        rebuild, after, start = [], [], []
+        if Phase.DENSITY in phases or Phase.FORCE in phases:
+            rebuild = [launcher(neighbours.REBUILD, lambda formula: False)]
+        if Phase.DENSITY in phases:
+            after.append(launcher(forces.GATHER, lambda formula: formula.gathers))
+        after += half_step
+        if Phase.FORCE in phases:
+            force_and_drift = launcher(_FORCE_AND_DRIFT, lambda formula: formula.pair)
+            start = [force_and_drift]
+            after.append(force_and_drift)
+            if Phase.REMOVE_MOMENTUM in phases:
+                after += [launcher(momentum.REMOVE_MOMENTUM, lambda formula: False), force_and_drift]
+        return start, half_step, rebuild, after
+
+    def _spin_half_step(self) -> list[Launch]:
+        substeps, rounds = divmod(self.loaded.status["spin_plan"], 1 << spins.ROUND_BITS)
+        per_launch = self.loaded.block.layout.rounds_per_launch
+        launch = self.loaded.launcher(spins.round_stages(per_launch), lambda formula: formula.site)
+        return [launch] * int(substeps * math.ceil(rounds / per_launch))
+
+
+@functools.lru_cache(maxsize=256)
+def _rebuild_gap(steps_per_build: float, step_cost: int) -> tuple[int, float]:
+    """After how many turns of the queue to offer a rebuild, and how many turns a step then takes on average.
+
+    Turns are wasted from the moment that the list is stale until the next offer, and an offer that is not needed
+    wastes its launch. This picks the gap that wastes least, allowing for scatter in the life of a list.
+    """
+    lives = [steps_per_build * scatter for scatter in (0.85, 0.95, 1.0, 1.05, 1.15)]
+
+    def turns(gap: int) -> float:
+        return sum(max(1, round(life)) + -max(1, round(life)) % gap for life in lives) / sum(lives)
+
+    gap = min(range(1, _LONGEST_GAP + 1), key=lambda gap: turns(gap) * (step_cost + _REBUILD_COST / gap))
+    return gap, 1.0 if gap == 1 else max(1.0, turns(gap))

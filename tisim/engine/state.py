@@ -1,0 +1,190 @@
+"""What users read from a simulation, and may assign."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tisim import checks
+from tisim.checks import Floats, frozen
+from tisim.engine.session import Session
+from tisim.errors import InputError
+from tisim.kernels.report import Column
+from tisim.system import System
+from tisim.units import BOHR_MAGNETON, EV_PER_U_A2_PS2, G_CM3_PER_U_A3, GPA_PER_EV_A3, kB
+
+_FROM_VOIGT = np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]])
+_LARGEST_STEP = 2**60
+
+
+class State:
+    """The state of a simulation. Totals are over all atoms, and per-atom arrays are in the System's order.
+
+    Arrays are read-only float64 copies: change a simulation by assigning `positions`, `velocities`, `moments`, `box`
+    or `step`. Reading never changes a trajectory.
+    """
+
+    __slots__ = ("_session",)  # so that a misspelt assignment fails
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def __repr__(self) -> str:
+        return f"<State of {len(self._session.base):,} atoms at step {self.step:,}, {self.time:g} ps>"
+
+    def snapshot(self) -> System:
+        """The atoms as they are in this state."""
+        return self._session.snapshot()
+
+    @property
+    def step(self) -> int:
+        """Steps taken. It also numbers the baths' noise; assigning it leaves `time` alone."""
+        return self._session.step
+
+    @step.setter
+    def step(self, step: int) -> None:
+        self._session.renumber(checks.integer("step", step, at_most=_LARGEST_STEP))
+
+    @property
+    def time(self) -> float:
+        """In ps."""
+        return self._session.time
+
+    @property
+    def energies(self) -> dict[str, float]:
+        """The potential energy of each term, in eV."""
+        names = self._session.model.names
+        return dict(zip(names, self._total(Column.TERMS, len(names)).tolist(), strict=True))
+
+    @property
+    def potential_energy(self) -> float:
+        """In eV."""
+        return sum(self.energies.values())
+
+    @property
+    def kinetic_energy(self) -> float:
+        """In eV."""
+        return float(self._total(Column.MOMENTUM_FLUX, 3).sum()) * EV_PER_U_A2_PS2 / 2
+
+    @property
+    def total_energy(self) -> float:
+        """In eV."""
+        return self.potential_energy + self.kinetic_energy
+
+    @property
+    def temperature(self) -> float:
+        """In K, from 3 freedoms an atom, less 3 while the dynamics conserves momentum."""
+        freedoms = self._session.freedoms
+        return 2 * self.kinetic_energy / (freedoms * kB) if freedoms else 0.0
+
+    @property
+    def spin_temperature(self) -> float:
+        """Σ|m × B|² / (2 k Σ m · B), in K, without the part of B that exerts no torque. Zero if no spin has a field."""
+        torque2, alignment = self._total(Column.TORQUE2, 2).tolist()
+        return float(torque2 / (2 * kB * alignment)) if alignment else 0.0
+
+    @property
+    def momentum(self) -> Floats:
+        """In u Å/ps."""
+        return frozen(self._total(Column.MOMENTUM, 3).copy())
+
+    @property
+    def magnetization(self) -> Floats:
+        """The mean moment of the magnetic atoms, in μB."""
+        return frozen(self._total(Column.MOMENT, 3) / max(self._session.magnetic_atoms, 1))
+
+    @property
+    def magnetization_norm(self) -> float:
+        """The length of `magnetization`, in μB."""
+        return float(np.linalg.norm(self.magnetization))
+
+    @property
+    def volume(self) -> float:
+        """Of the box, in Å³."""
+        volume = self._session.base.volume
+        if volume is None:
+            raise InputError("a system without a box has no volume, density, pressure or stress")
+        return volume
+
+    @property
+    def density(self) -> float:
+        """In g/cm³."""
+        return float(self._session.base.masses.sum()) / self.volume * G_CM3_PER_U_A3
+
+    @property
+    def stress(self) -> Floats:
+        """3×3, in GPa, with the kinetic part, and positive in tension."""
+        voigt = self._total(Column.VIRIAL, 6) - self._total(Column.MOMENTUM_FLUX, 6) * EV_PER_U_A2_PS2
+        return frozen(voigt[_FROM_VOIGT] * GPA_PER_EV_A3 / self.volume)
+
+    @property
+    def pressure(self) -> float:
+        """Minus a third of the trace of `stress`, in GPa."""
+        return -float(np.trace(self.stress)) / 3
+
+    @property
+    def forces(self) -> Floats:
+        """N×3, in eV/Å, without the baths' forces."""
+        return frozen(self._per_atom(Column.FORCE, 3))
+
+    @property
+    def atom_energies(self) -> Floats:
+        """Each atom's share of the potential energy, in eV; a pair's energy is split evenly."""
+        return frozen(self._per_atom(Column.TERMS, len(self._session.model.names)).sum(axis=1))
+
+    @property
+    def atom_kinetic_energies(self) -> Floats:
+        """In eV."""
+        return frozen(self._per_atom(Column.MOMENTUM_FLUX, 3).sum(axis=1) * EV_PER_U_A2_PS2 / 2)
+
+    @property
+    def atom_virials(self) -> Floats:
+        """N×3×3, in eV, without the kinetic part, and positive in tension."""
+        return frozen(self._per_atom(Column.VIRIAL, 6)[:, _FROM_VOIGT])
+
+    @property
+    def magnetic_fields(self) -> Floats:
+        """-∂E/∂m, N×3, in tesla; zero on an atom without a moment."""
+        return frozen(self._per_atom(Column.FIELD, 3) / BOHR_MAGNETON)
+
+    @property
+    def positions(self) -> Floats:
+        """N×3, in Å, unwrapped."""
+        return self.snapshot().positions
+
+    @positions.setter
+    def positions(self, positions: ArrayLike) -> None:
+        self._session.edit(positions=checks.finite_array("positions", positions, (len(self._session.base), 3)))
+
+    @property
+    def velocities(self) -> Floats:
+        """N×3, in Å/ps."""
+        return self.snapshot().velocities
+
+    @velocities.setter
+    def velocities(self, velocities: ArrayLike) -> None:
+        self._session.edit(velocities=velocities)
+
+    @property
+    def moments(self) -> Floats:
+        """N×3, in μB."""
+        return self.snapshot().moments
+
+    @moments.setter
+    def moments(self, moments: ArrayLike) -> None:
+        self._session.edit(moments=moments)
+
+    @property
+    def box(self) -> Floats | None:
+        """The edges as rows, in Å. Assigning it does not move atoms."""
+        return self._session.base.box
+
+    @box.setter
+    def box(self, box: Any) -> None:
+        self._session.edit(box=box)
+
+    def _total(self, first: int, number: int) -> Floats:
+        return self._session.reading().total(first, number)
+
+    def _per_atom(self, first: int, number: int) -> Floats:
+        return self._session.reading().per_atom(first, number)

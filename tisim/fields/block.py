@@ -1,0 +1,175 @@
+"""A block: all the fields that one simulation needs, for one size class.
+
+Kernels are compiled for a block, and Taichi cannot free fields without discarding every kernel. So blocks are pooled,
+and whatever grows is an ndarray instead.
+"""
+
+import math
+import weakref
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from tisim.backend.language import ti
+from tisim.backend.runtime import Backend, types_of
+from tisim.errors import BackendError
+from tisim.fields.record import TAICHI_TYPES, Record
+from tisim.kernels.reduce import BLOCKS, MOST_COLUMNS
+from tisim.kernels.scope import Layout
+from tisim.kernels.stages import MOST_STAGES, Phase
+
+_MOST_BLOCKS = 400  # Taichi corrupts memory past 512 trees, some of which may be the user's
+_PADDING = 96  # or fields a power of two apart would compete for the same cache sets
+
+_BATON: dict[str, tuple[int, ...]] = dict.fromkeys(("step", "phase", "substep", "round", "builds", "kick_owed"), ())
+_STATUS: dict[str, tuple[int, ...]] = {
+    **_BATON,
+    # Written by the host.
+    "atoms": (),
+    "species": (),
+    "seed": (2,),
+    "first_step": (2,),  # the step from which the baton counts
+    "steps": (),  # and at which it stops
+    "first_phase": (),
+    "after": (len(Phase),),
+    "fewest_substeps": (),
+    "restores_kinetic_energy": (),
+    "row_capacity": (),
+    "grid": (3,),
+    "folds": (3,),
+    "reach": (3,),
+    "images": (3,),
+    "open_axes": (3,),
+    # Written by the device.
+    "builds_wanted": (),
+    "row_needed": (),
+    "spin_plan": (),
+    "fault": (),
+    "fault_atom": (),
+}
+_SETTINGS: dict[str, tuple[int, ...]] = {
+    "frame": (3, 3),
+    "inverse_frame": (3, 3),
+    "range2": (),
+    "half_skin2": (),
+    "longest_move2": (),
+    "dt": (),
+    "velocity_decay": (),
+    "kick_energy": (),
+    "alpha": (),
+    "field_variance": (),
+    "contraction_per_field": (),
+    "bath_substeps": (),
+    "log_tolerance": (),
+}
+
+
+class Group:
+    """Fields by name, and all of them as `members`."""
+
+    def __init__(self, **members: Any) -> None:
+        vars(self).update(members, members=list(members.values()))
+
+
+class Block:
+    def __init__(self, backend: Backend, capacity: int, layout: Layout) -> None:
+        self.capacity, self.layout, self.types = capacity, layout, types_of(backend)
+        self.real, self.fraction = TAICHI_TYPES[self.types.real], TAICHI_TYPES[self.types.fraction]
+        self.total = TAICHI_TYPES[self.types.total]
+        self.fraction_bits = np.iinfo(self.types.fraction).bits
+        self.turn = 2.0**self.fraction_bits  # coordinate units along one edge of the frame
+
+        self._builder = ti.FieldsBuilder()
+        self.status = Record(self._builder, np.int32, _STATUS)
+        self.settings = Record(self._builder, self.types.real, _SETTINGS)
+        self.batons = [
+            Group(**{name: getattr(self.status, name) for name in _BATON}),
+            *(Record(self._builder, np.int32, _BATON) for _ in range(MOST_STAGES - 1)),
+        ]
+        self.atoms, self.built = self._particle_store(), self._particle_store()
+        self.work, self.cells = self._work_space(), self._cell_tables()
+        self.partial_sums = self._scalars(self.total, MOST_COLUMNS * BLOCKS)
+        self.totals = ti.field(self.total)
+        self._builder.dense(ti.i, MOST_COLUMNS).place(self.totals)
+        self._builder.finalize()
+
+    def _particle_store(self) -> Group:
+        """All per-atom state. What is declared here is sorted with its atom."""
+        return Group(
+            id=self._scalars(ti.i32, self.capacity),
+            species=self._scalars(ti.i32, self.capacity),
+            mass=self._scalars(self.real, self.capacity),
+            position=self._vectors(self.fraction, self.capacity),
+            image=self._vectors(ti.i32, self.capacity),
+            velocity=self._vectors(self.real, self.capacity),
+            moment=self._vectors(self.real, self.capacity),
+            moment_length=self._scalars(self.real, self.capacity),
+        )
+
+    def _work_space(self) -> Group:
+        rows = self.capacity * self.layout.lanes
+        return Group(
+            row_length=self._scalars(ti.i32, rows),
+            partner_count=self._scalars(ti.i32, rows),
+            density=self._scalars(self.real, rows),
+            stiffness=self._scalars(self.real, rows),
+            force=self._vectors(self.real, rows),
+            embedding_slope=self._scalars(self.real, self.capacity),
+            field_noise=self._vectors(self.real, self.capacity),
+            midpoints=[self._vectors(self.real, self.capacity) for _ in range(2)],
+        )
+
+    def _cell_tables(self) -> Group:
+        """There are at most as many cells as places for atoms, so a cell can never overflow."""
+        chunk = 8 * math.ceil(math.sqrt(self.capacity) / 32)
+        chunks = self.capacity // chunk + 1
+        return Group(
+            chunk=chunk,
+            chunks=chunks,
+            chunk_total=self._scalars(ti.i32, chunks),
+            count=self._scalars(ti.i32, chunks * chunk),
+            start=self._scalars(ti.i32, chunks * chunk),
+            ticket=self._scalars(ti.i32, self.capacity),
+            member=self._scalars(ti.i32, self.capacity),
+        )
+
+    def _scalars(self, dtype: Any, length: int) -> Any:
+        field = ti.field(dtype)
+        self._builder.dense(ti.i, length + _PADDING).place(field)
+        return field
+
+    def _vectors(self, dtype: Any, length: int) -> Any:
+        field = ti.Vector.field(3, dtype)
+        for axis in range(3):  # a node for each component makes it a structure of arrays
+            self._builder.dense(ti.i, length + _PADDING).place(field.get_scalar_field(axis))
+        return field
+
+
+class Pool:
+    """The blocks of one backend."""
+
+    def __init__(self) -> None:
+        self._made: list[Block] = []
+        self._free: defaultdict[tuple[int, Layout], set[int]] = defaultdict(set)
+
+    def take(self, backend: Backend, capacity: int, layout: Layout) -> Block:
+        free = self._free[capacity, layout]
+        if free:
+            oldest = min(free)  # it has the most kernels compiled
+            free.remove(oldest)
+            return self._made[oldest]
+        if len(self._made) == _MOST_BLOCKS:
+            raise BackendError(f"at most {_MOST_BLOCKS} Simulations can be open at once; close() those that are done")
+        self._made.append(Block(backend, capacity, layout))
+        return self._made[-1]
+
+    def give_back(self, block: Block) -> None:
+        self._free[block.capacity, block.layout].add(self._made.index(block))
+
+
+_pools: weakref.WeakKeyDictionary[Backend, Pool] = weakref.WeakKeyDictionary()
+
+
+def pool_of(backend: Backend) -> Pool:
+    return _pools.setdefault(backend, Pool())

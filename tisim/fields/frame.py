@@ -1,0 +1,131 @@
+"""The periodic frame in which the device holds positions, and the grid of cells over it.
+
+Along a periodic axis the frame is the box. An open axis wraps too, in a frame that fits the bulk of the atoms; image
+counts keep the true positions, so an atom that flies away costs the others no resolution.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tisim.checks import Floats
+from tisim.errors import InputError
+from tisim.kernels.box import MOST_IMAGES
+from tisim.kernels.cells import CELL_BITS
+from tisim.kernels.scope import Geometry
+from tisim.system import System
+
+_MOST_IMAGES_SEEN = 20_000
+_FARTHEST_IMAGE = 2**29
+_FINEST_SUBDIVISION = 4  # of the third axis, along which runs of cells cost nothing extra
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    edges: Floats  # rows
+    open_axes: tuple[bool, ...]
+    cutoff: float
+    skin: float
+
+    @property
+    def list_range(self) -> float:
+        return self.cutoff + self.skin
+
+    @property
+    def widths(self) -> Floats:
+        return _widths(self.edges)
+
+    @property
+    def images(self) -> list[int]:
+        """How many images beyond the nearest can be in range, on either side of each axis."""
+        return [math.ceil(self.list_range / width - 0.5) for width in self.widths]
+
+    @property
+    def geometry(self) -> Geometry:
+        if any(self.images):
+            return Geometry.THIN
+        return Geometry.SKEWED if (self.edges != np.diag(self.edges.diagonal())).any() else Geometry.ORTHOGONAL
+
+    @property
+    def longest_move(self) -> float:
+        """An atom that would go farther in one step has lost touch with its neighbours."""
+        return min(self.cutoff / 2, 0.4 * float(self.widths.min()))
+
+    def encode(self, positions: Floats, dtype: Any) -> tuple[NDArray[Any], NDArray[np.int32]]:
+        """Integer fractions, which run from the most negative to the most positive over an edge, and image counts."""
+        in_edges = positions @ np.linalg.inv(self.edges)
+        if np.abs(in_edges).max() > _FARTHEST_IMAGE:
+            atom = int(np.abs(in_edges).max(axis=1).argmax())
+            raise InputError(f"atom {atom} at {positions[atom]} is over {_FARTHEST_IMAGE:,} boxes from the origin")
+        images = np.floor(in_edges)
+        turn = 2.0 ** np.iinfo(dtype).bits
+        fractions = np.minimum(np.rint((in_edges - images - 0.5) * turn), np.floor(np.nextafter(turn / 2, 0)))
+        return fractions.astype(dtype), images.astype(np.int32)
+
+    def decode(self, fractions: NDArray[Any], images: NDArray[np.int32]) -> Floats:
+        in_edges = fractions / 2.0 ** np.iinfo(fractions.dtype).bits + 0.5 + images
+        return np.asarray(in_edges @ self.edges, np.float64)
+
+    def cell_grid(self, most_cells: int) -> dict[str, list[int]]:
+        """Cells along each axis, how often the frame is folded onto them, and how many cells the range reaches."""
+        subdivision, folds = _FINEST_SUBDIVISION, [1, 1, 1]
+        while True:
+            spans = self.list_range / self.widths * folds
+            grid, reach = zip(*map(_cells_along, spans, (1, 1, subdivision)), strict=True)
+            if math.prod(grid) <= most_cells and max(grid) < 2 ** (31 - CELL_BITS):
+                return {"grid": list(grid), "folds": folds, "reach": list(reach)}
+            if subdivision > 1:
+                subdivision //= 2
+            else:
+                axis = int(np.argmax(grid))
+                folds[axis] += 1 + folds[axis] // 4
+
+
+def frame_for(system: System, cutoff: float, skin: float) -> Frame:
+    periodic = np.array(system.periodic)
+    edges = np.eye(3) if system.box is None else np.array(system.box)
+    if periodic.any():
+        edges = _with_open_axes_upright(edges, periodic)
+        if _widths(edges)[periodic].min() < 2 * (cutoff + skin) and (edges != np.diag(edges.diagonal())).any():
+            from ase.geometry import minkowski_reduce
+
+            edges = np.array(minkowski_reduce(edges, periodic)[0])  # the same lattice, as little skewed as can be
+        skin = min(skin, 0.24 * float(_widths(edges)[periodic].min()))  # see `image_code`
+    else:
+        edges = np.eye(3)
+    for axis in np.flatnonzero(~periodic):
+        low, high = np.quantile(system.positions @ edges[axis], [0.01, 0.99])
+        ranges = min(1.05 * (high - low) / (cutoff + skin), 4 * math.sqrt(len(system)))
+        edges[axis] *= (ranges + 4) * (cutoff + skin)
+    frame = Frame(edges, tuple(bool(axis) for axis in ~periodic), cutoff, skin)
+    seen = math.prod(2 * images + 1 for images in frame.images)
+    if seen > _MOST_IMAGES_SEEN or max(frame.images) > MOST_IMAGES:
+        raise InputError(
+            f"the box is {frame.widths.min():.3g} Å thin, so a cutoff of {cutoff:g} Å reaches {seen:,} of its images; "
+            f"the limit is {_MOST_IMAGES_SEEN:,}, and {MOST_IMAGES} on either side of an axis. Are both in Å?"
+        )
+    return frame
+
+
+def _widths(edges: Floats) -> Floats:
+    return np.asarray(1 / np.linalg.norm(np.linalg.inv(edges), axis=0), np.float64)
+
+
+def _with_open_axes_upright(edges: Floats, periodic: NDArray[np.bool_]) -> Floats:
+    """Replaces each open edge by a unit vector at right angles to all the others."""
+    upright, done = edges.copy(), list(np.flatnonzero(periodic))
+    for axis in np.flatnonzero(~periodic):
+        others = upright[done]
+        upright[axis] -= others.T @ np.linalg.solve(others @ others.T, others @ upright[axis])
+        upright[axis] /= np.linalg.norm(upright[axis])
+        done.append(axis)
+    return upright
+
+
+def _cells_along(span: float, subdivision: int) -> tuple[int, int]:
+    """Cells and reach along an axis of which the list's range is the fraction `span`."""
+    cells = math.floor(subdivision / (span + 2 * 2.0**-CELL_BITS))
+    return (cells, subdivision) if cells > 2 * subdivision else (1, 0)

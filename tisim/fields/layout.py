@@ -1,0 +1,27 @@
+"""Size classes, and how work is laid out for each device and class. Nothing here depends on a timing."""
+
+from tisim.kernels.scope import Layout
+
+SMALLEST_CAPACITY = 4096
+_FINE_CLASSES_FROM = 65536
+_LARGEST_CONSTANT_LOOP = 2**22  # software Vulkan cannot dispatch much more from a constant bound
+
+
+def capacity_for(atoms: int) -> int:
+    """Powers of two for small systems, and steps of at most 25% for large ones."""
+    power = max(SMALLEST_CAPACITY, 1 << (atoms - 1).bit_length())
+    step = power if power <= _FINE_CLASSES_FROM else power // 8
+    return -(-atoms // step) * step
+
+
+def layout_for(arch: str, capacity: int) -> Layout:
+    if arch == "cpu":
+        return Layout(lanes=1, tile=1, table_tile=1, unroll=1, rounds_per_launch=2, ask_first=True)
+    return Layout(
+        lanes=4 if capacity <= 32768 else 1,  # few atoms cannot fill a GPU with a thread each
+        tile=32,
+        table_tile=32,
+        unroll=4,
+        rounds_per_launch=6,
+        ask_first=capacity > _LARGEST_CONSTANT_LOOP,
+    )

@@ -1,0 +1,18 @@
+"""Cubics over the intervals of an even grid, as coefficients of 1, t, t² and t³ with t from 0 to 1."""
+
+import numpy as np
+
+from tisim.checks import Floats
+
+
+def hermite(values: Floats, slopes: Floats) -> Floats:
+    """Along the last axis; slopes are per grid spacing."""
+    rise, first, last = np.diff(values), slopes[..., :-1], slopes[..., 1:]
+    return np.stack([values[..., :-1], first, 3 * rise - 2 * first - last, first + last - 2 * rise], axis=-1)
+
+
+def through_knots(values: Floats) -> Floats:
+    """The spline that LAMMPS makes of an EAM table: five-point slopes inside, and shorter ones at the ends."""
+    slopes = np.gradient(values, axis=-1)
+    slopes[..., 2:-2] = (values[..., :-4] - values[..., 4:] + 8 * (values[..., 3:-1] - values[..., 1:-3])) / 12
+    return hermite(values, slopes)

@@ -1,0 +1,81 @@
+"""A counting sort of the atoms by cell, and by id within a cell, so that the order never depends on thread timing."""
+
+from typing import Any
+
+from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.stages import Threads
+
+CELL_BITS = 16  # a cell is found from this many leading bits of a coordinate
+
+
+@func
+def cell_of(s: Template, position: Value) -> Any:
+    # A sparse box is folded onto a smaller grid; the multiplication wraps.
+    folded = position * ti.cast(s.status.folds[None], s.block.fraction)
+    leading = ti.cast(folded >> (s.block.fraction_bits - CELL_BITS), ti.i32) + (1 << (CELL_BITS - 1))
+    return (leading * s.status.grid[None]) >> CELL_BITS
+
+
+@func
+def flat(s: Template, cell: Value) -> Any:
+    grid = s.status.grid[None]
+    return (cell[0] * grid[1] + cell[1]) * grid[2] + cell[2]
+
+
+@func
+def chunk_count(s: Template) -> Any:
+    """The prefix sum goes by chunks of cells. It covers one cell more than the grid, whose start ends the last."""
+    grid = s.status.grid[None]
+    return grid[0] * grid[1] * grid[2] // s.cells.chunk + 1
+
+
+PER_CHUNK = Threads(chunk_count, lambda block: block.cells.chunks)
+
+
+@func
+def count_atom(s: Template, i: Value) -> None:
+    s.cells.ticket[i] = ti.atomic_add(s.cells.count[flat(s, cell_of(s, s.atoms.position[i]))], 1)
+
+
+@func
+def total_chunk(s: Template, chunk: Value) -> None:
+    total = 0
+    for k in range(s.cells.chunk):
+        total += s.cells.count[chunk * s.cells.chunk + k]
+    s.cells.chunk_total[chunk] = total
+
+
+@func
+def start_cells(s: Template, chunk: Value) -> None:
+    start = 0
+    for earlier in range(chunk):
+        start += s.cells.chunk_total[earlier]
+    for group in range(s.cells.chunk // 8):
+        first = chunk * s.cells.chunk + group * 8
+        counts = [s.cells.count[first + k] for k in ti.static(range(8))]
+        for k in ti.static(range(8)):
+            s.cells.start[first + k] = start
+            s.cells.count[first + k] = 0
+            start += counts[k]
+
+
+@func
+def enrol_atom(s: Template, i: Value) -> None:
+    cell = flat(s, cell_of(s, s.atoms.position[i]))
+    s.cells.member[s.cells.start[cell] + s.cells.ticket[i]] = s.atoms.id[i]
+
+
+@func
+def copy_atom(source: Template, i: Value, target: Template, k: Value) -> None:
+    values = [member[i] for member in ti.static(source.members)]
+    for m in ti.static(range(len(source.members))):
+        target.members[m][k] = values[m]
+
+
+@func
+def sort_atom(s: Template, i: Value) -> None:
+    cell, own_id = flat(s, cell_of(s, s.atoms.position[i])), s.atoms.id[i]
+    place = s.cells.start[cell]
+    for k in range(s.cells.start[cell], s.cells.start[cell + 1]):
+        place += ti.select(s.cells.member[k] < own_id, 1, 0)
+    copy_atom(s.atoms, i, s.built, place)

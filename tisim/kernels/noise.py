@@ -1,0 +1,44 @@
+"""Random numbers as a function of seed, atom, step and use, so that they depend on no order of execution."""
+
+import math
+from enum import IntEnum
+from typing import Any
+
+from tisim.backend.language import Template, Value, func, ti
+
+STEP_BITS = 30  # a step number is passed as two words, the lower of this many bits
+
+
+class Use(IntEnum):
+    OPENING_KICK = 0
+    CLOSING_KICK = 1
+    EARLY_CLOSING_KICK = 2
+    SPINS_BEFORE = 3
+    SPINS_AFTER = 4
+
+
+@func
+def philox(counter: Value, key: Value) -> Any:
+    """Philox-4x32-7 (Salmon et al., SC11)."""
+    a, b, c, d = counter
+    low_key, high_key = key
+    for _ in range(7):
+        p, q = ti.u64(a) * ti.u64(0xD2511F53), ti.u64(c) * ti.u64(0xCD9E8D57)
+        a, b, c, d = ti.u32(q >> 32) ^ b ^ low_key, ti.u32(q), ti.u32(p >> 32) ^ d ^ high_key, ti.u32(p)
+        low_key += ti.u32(0x9E3779B9)
+        high_key += ti.u32(0xBB67AE85)
+    return ti.Vector([a, b, c, d])
+
+
+@func
+def normal_vector(s: Template, i: Value, use: Value, substep: Value) -> Any:
+    """Three standard normal numbers, by Box and Muller."""
+    low, high = s.status.first_step[None]
+    low += s.now.step[None]
+    counter = ti.Vector([s.atoms.id[i], low & ((1 << STEP_BITS) - 1), high + (low >> STEP_BITS), use + (substep << 8)])
+    bits = philox(ti.cast(counter, ti.u32), ti.cast(s.status.seed[None], ti.u32))
+    uniform = (ti.cast(ti.cast(bits >> 9, ti.i32), float) + 0.5) * 2.0**-23
+    # A fast logarithm may come out just above zero.
+    radius = ti.sqrt(ti.abs(2 * ti.log(ti.Vector([uniform[0], uniform[1]]))))
+    angle = (ti.Vector([uniform[2], uniform[3]]) - 0.5) * math.tau
+    return ti.Vector([radius[0] * ti.cos(angle[0]), radius[0] * ti.sin(angle[0]), radius[1] * ti.sin(angle[1])])

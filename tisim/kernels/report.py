@@ -1,0 +1,106 @@
+"""The passes that observe. They write columns and totals only, so they cannot change a trajectory."""
+
+import functools
+from typing import Any
+
+from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.forces import lane_total
+from tisim.kernels.reduce import MOST_COLUMNS, put, put_vector, summing_stages
+from tisim.kernels.rows import visit_pairs
+from tisim.kernels.stages import PER_ATOM, Stage, always
+from tisim.kernels.verlet import whole_step_velocity
+
+
+class Column:
+    """Where each reported quantity starts. Tensors are in Voigt order."""
+
+    VELOCITY = 0
+    MOMENTUM = 3
+    MOMENTUM_FLUX = 6  # m v v
+    MOMENT = 12
+    FORCE = 15
+    VIRIAL = 18
+    FIELD = 24
+    TORQUE2 = 27  # |m × b|² and m · b, without the longitudinal field, whose sums give the spin temperature
+    ALIGNMENT = 28
+    TERMS = 29  # then each term's energy, and after those the size of its force
+
+
+MOST_TERMS = (MOST_COLUMNS - Column.TERMS) // 2
+
+
+def column_count(terms: int) -> int:
+    return Column.TERMS + 2 * terms
+
+
+@func
+def voigt_square(v: Value) -> Any:
+    return ti.Vector([v[0] * v[0], v[1] * v[1], v[2] * v[2], v[1] * v[2], v[0] * v[2], v[0] * v[1]])
+
+
+@func
+def report_motion(s: Template, i: Value) -> None:
+    velocity, mass = whole_step_velocity(s, i), s.atoms.mass[i]
+    put_vector(s, Column.VELOCITY, i, velocity)
+    put_vector(s, Column.MOMENTUM, i, mass * velocity)
+    put_vector(s, Column.MOMENTUM_FLUX, i, mass * voigt_square(velocity))
+    put_vector(s, Column.MOMENT, i, s.atoms.moment[i])
+
+
+@func
+def add_everything(s: Template, pair: Template, sums: Template) -> None:
+    slope = 0.0
+    for term in ti.static(s.terms):
+        if ti.static(term.formula.pair):
+            energy, part = term.formula.pair(s, term, pair)
+            sums.energies[term.place] += 0.5 * energy
+            sums.pushes[term.place] += ti.abs(part) * pair.r
+            slope += part
+        if ti.static(term.formula.coupling):
+            coupling = term.formula.coupling(s, term, pair)
+            sums.field += ti.select(pair.j == pair.i, 0.0, coupling) * s.atoms.moment[pair.j]
+            sums.along += ti.select(pair.j == pair.i, coupling, 0.0) * s.atoms.moment_length[pair.j]
+        if ti.static(term.formula.longitudinal):
+            sums.along += term.formula.longitudinal(s, term, pair)
+    sums.force -= slope * pair.d
+    sums.virial += (0.5 * slope) * voigt_square(pair.d)
+
+
+@func
+def report_model(s: Template, i: Value) -> None:
+    terms = ti.static(len(s.terms))
+    sums = ti.Struct(
+        energies=ti.Vector.zero(float, terms),
+        pushes=ti.Vector.zero(float, terms),
+        force=ti.Vector.zero(float, 3),
+        virial=ti.Vector.zero(float, 6),
+        field=ti.Vector.zero(float, 3),
+        along=0.0,
+    )
+    for lane in range(s.layout.lanes):
+        visit_pairs(s, i * s.layout.lanes + lane, add_everything, sums)
+    moment, length = s.atoms.moment[i], s.atoms.moment_length[i]
+    for term in ti.static(s.terms):
+        if ti.static(term.formula.embedding):
+            energy, _ = term.formula.embedding(s, term, i, lane_total(s, s.work.density, i))
+            sums.energies[term.place] += energy
+        if ti.static(term.formula.site):
+            site_energy, field = term.formula.site(s, term, i, moment)
+            sums.energies[term.place] += site_energy
+            sums.field += field
+    put_vector(s, Column.FORCE, i, sums.force)
+    put_vector(s, Column.VIRIAL, i, sums.virial)
+    put_vector(s, Column.FIELD, i, ti.select(length > 0, sums.field + moment * (sums.along / length), 0.0))
+    put(s, Column.TORQUE2, i, moment.cross(sums.field).norm_sqr())
+    put(s, Column.ALIGNMENT, i, moment.dot(sums.field))
+    put_vector(s, Column.TERMS, i, sums.energies)
+    put_vector(s, Column.TERMS + terms, i, sums.pushes)
+
+
+REPORT_MOTION = Stage(report_motion, PER_ATOM, always)
+REPORT_MODEL = Stage(report_model, PER_ATOM, always)
+
+
+@functools.cache
+def report_stages(terms: int) -> tuple[Stage, ...]:
+    return (REPORT_MOTION, REPORT_MODEL, *summing_stages(column_count(terms), always, always, None))

@@ -1,0 +1,121 @@
+"""What a kernel is compiled for, and what its stages can see."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+TERM_CONSTANTS = 8  # each term's share of the head of the parameter table
+
+
+class Geometry(Enum):
+    """How much work a separation needs."""
+
+    ORTHOGONAL = auto()
+    SKEWED = auto()
+    THIN = auto()  # an atom may see several images of another, so list entries name the image
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How work and memory are arranged. It follows from the device and the size class alone."""
+
+    lanes: int  # threads, and so list rows, per atom
+    tile: int  # this many rows are interleaved, so that neighbouring threads read neighbouring words
+    table_tile: int  # the same for the knots of a spline
+    unroll: int  # list entries fetched together
+    rounds_per_launch: int  # even
+    ask_first: bool  # whether one thread decides that a stage is due, or each thread for itself
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A term's physics, as Taichi functions. Each takes the scope, the term, and then what is listed here.
+
+    Attributes:
+        pair: (pair) -> the pair's energy, and its derivative by distance over the distance.
+        density: (pair) -> what atom j adds to the density at atom i.
+        embedding: (i, density) -> the atom's energy, and its derivative by density.
+        coupling: (pair) -> c, such that c m_j is part of the field -dE/dm_i.
+        longitudinal: (pair) -> the rest of that field, as its length along m_i; it exerts no torque.
+        site: (i, moment) -> the energy of one moment, and the field on it.
+    """
+
+    pair: Callable[..., Any] | None = None
+    density: Callable[..., Any] | None = None
+    embedding: Callable[..., Any] | None = None
+    coupling: Callable[..., Any] | None = None
+    longitudinal: Callable[..., Any] | None = None
+    site: Callable[..., Any] | None = None
+
+    @property
+    def magnetic(self) -> bool:
+        return bool(self.coupling or self.site)
+
+    @property
+    def gathers(self) -> bool:
+        """Whether it needs the pass that comes before the forces."""
+        return bool(self.density) or self.magnetic
+
+
+@dataclass(frozen=True)
+class CompiledTerm:
+    """A formula, and its place in the model."""
+
+    place: int
+    formula: Formula
+    by_species: bool  # whether its parameters differ among the species present
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Everything that a kernel is compiled for. Values that can change are in the block's records instead."""
+
+    block: Any
+    geometry: Geometry
+    terms: tuple[CompiledTerm, ...]
+
+
+class Scope(NamedTuple):
+    """The storage that a stage works on, called `s` in every kernel. It exists only while compiling."""
+
+    block: Any
+    layout: Layout
+    atoms: Any  # the particle store
+    built: Any  # its copy from the last list build
+    work: Any  # per-atom values that are recomputed after a sort
+    cells: Any
+    settings: Any
+    status: Any
+    now: Any  # the baton, as this stage received it
+    then: Any  # and as it hands it on
+    skewed: bool
+    thin: bool
+    terms: tuple[CompiledTerm, ...]
+    magnetic: bool
+    rows: Any
+    partners: Any
+    couplings: Any
+    tables: Any
+    columns: Any
+
+
+def scope_of(variant: Variant, position: int, stages: int, *arrays: Any) -> Scope:
+    block = variant.block
+    return Scope(
+        block,
+        block.layout,
+        block.atoms,
+        block.built,
+        block.work,
+        block.cells,
+        block.settings,
+        block.status,
+        block.batons[position],
+        block.batons[(position + 1) % stages],
+        variant.geometry is not Geometry.ORTHOGONAL,
+        variant.geometry is Geometry.THIN,
+        variant.terms,
+        any(term.formula.magnetic for term in variant.terms),
+        *arrays,
+    )

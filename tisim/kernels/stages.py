@@ -1,0 +1,163 @@
+"""Stages, and the one kernel that runs them.
+
+The host queues launches without waiting, so each stage decides on the device whether it is due. A baton holds the
+step and the phase within it. A stage that is not due hands the baton on unchanged, and the work is taken up by the
+next launch of the stage that is. The host's guesses (when a rebuild comes, how many spin rounds are needed) therefore
+cost time when they are wrong, but never change a result.
+
+Each stage of a kernel reads its own copy of the baton and writes the next stage's, so no thread reads what another
+is writing. For the same reason a stage never waits on a flag that it raises itself.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from tisim.backend.language import Array, Template, Value, func, kernel, ti
+from tisim.kernels.scope import scope_of
+
+MOST_STAGES = 6  # in one kernel
+NO_ATOM = 2**31 - 1
+
+
+class Phase(IntEnum):
+    """The parts of a step. `status.after` says which of them follow each other."""
+
+    DRIFT = 0
+    SPINS_BEFORE = 1
+    DENSITY = 2
+    EMBED = 3
+    SPINS_AFTER = 4
+    FORCE = 5
+    MEASURE_MOMENTUM = 6
+    SUM_BLOCKS = 7
+    SUM_TOTALS = 8
+    REMOVE_MOMENTUM = 9
+
+
+class Fault(IntEnum):
+    NONE = 0
+    MOVES_TOO_FAR = 1
+    PRECESSES_TOO_FAST = 2
+
+
+@dataclass(frozen=True)
+class Threads:
+    """How many threads a stage has: a function of the scope, and a constant that bounds it for a block."""
+
+    count: Callable[..., Any]
+    bound: Callable[[Any], int]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One parallel loop: `work(s, thread)` runs if `due(s)`, and then `advance(s)` may change the baton."""
+
+    work: Callable[..., Any]
+    threads: Threads
+    due: Callable[..., Any]
+    advance: Callable[..., Any] | None = None
+
+
+@func
+def atom_count(s: Template) -> Any:
+    return s.status.atoms[None]
+
+
+@func
+def row_count(s: Template) -> Any:
+    return s.status.atoms[None] * s.layout.lanes
+
+
+PER_ATOM = Threads(atom_count, lambda block: block.capacity)
+PER_ROW = Threads(row_count, lambda block: block.capacity * block.layout.lanes)
+
+
+def fixed_threads(number: int) -> Threads:
+    @func
+    def count(s: Template) -> Any:
+        return number
+
+    return Threads(count, lambda block: number)
+
+
+@func
+def always(s: Template) -> Any:
+    return True
+
+
+@func
+def is_turn_of(s: Template, phase: Template) -> Any:
+    return (s.now.phase[None] == phase) & (s.now.step[None] < s.status.steps[None])
+
+
+@func
+def is_sound(s: Template) -> Any:
+    return s.status.fault[None] == Fault.NONE
+
+
+@func
+def list_is_stale(s: Template) -> Any:
+    return s.status.builds_wanted[None] > s.now.builds[None]
+
+
+@func
+def list_is_whole(s: Template) -> Any:
+    return (not list_is_stale(s)) & (s.status.row_needed[None] == 0)
+
+
+def at_phase(phase: Phase, provided: Callable[..., Any] = is_sound) -> Callable[..., Any]:
+    @func
+    def due(s: Template) -> Any:
+        return is_turn_of(s, phase) & provided(s)
+
+    return due
+
+
+@func
+def next_phase(s: Template) -> None:
+    s.then.phase[None] = s.status.after[None][s.now.phase[None]]
+    if s.then.phase[None] == s.status.first_phase[None]:
+        s.then.step[None] = s.now.step[None] + 1
+
+
+@func
+def raise_fault(s: Template, fault: Template, i: Value) -> None:
+    s.status.fault[None] = fault
+    ti.atomic_min(s.status.fault_atom[None], s.atoms.id[i])
+
+
+@func
+def hand_on(stage: Template, s: Template, due: Value) -> None:
+    for k in ti.static(range(len(s.now.members))):
+        s.then.members[k][None] = s.now.members[k][None]
+    if ti.static(stage.advance):
+        if due:
+            stage.advance(s)
+
+
+@func
+def run_stage(stage: Template, s: Template) -> None:
+    if ti.static(s.layout.ask_first):
+        due = stage.due(s)
+        hand_on(stage, s, due)
+        for thread in range(ti.select(due, stage.threads.count(s), 0)):
+            stage.work(s, thread)
+    else:
+        # A bound that is read from memory would cost a GPU one more launch.
+        for thread in range(ti.static(stage.threads.bound(s.block))):
+            due = stage.due(s)
+            if thread == 0:
+                hand_on(stage, s, due)
+            if due & (thread < stage.threads.count(s)):
+                stage.work(s, thread)
+
+
+@kernel
+def run_stages(
+    stages: Template, variant: Template, rows: Array, partners: Array, couplings: Array, tables: Array, columns: Array
+):
+    ti.static_assert(2 <= len(stages) <= MOST_STAGES)
+    for k in ti.static(range(len(stages))):
+        run_stage(stages[k], ti.static(scope_of(variant, k, len(stages), rows, partners, couplings, tables, columns)))

@@ -1,0 +1,48 @@
+"""Reads a term's parameters: a few constants, and cubic splines on even grids."""
+
+from typing import Any
+
+from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.rows import tiled
+from tisim.kernels.scope import TERM_CONSTANTS
+
+
+@func
+def constant(s: Template, term: Template, which: Template) -> Any:
+    return s.tables[term.place * TERM_CONSTANTS + which]
+
+
+@func
+def whole_constant(s: Template, term: Template, which: Template) -> Any:
+    return ti.cast(constant(s, term, which), ti.i32)
+
+
+@func
+def species_of(s: Template, term: Template, i: Value) -> Any:
+    if ti.static(term.by_species):
+        return s.atoms.species[i]
+    return 0
+
+
+@func
+def species_pair(s: Template, term: Template, pair: Template) -> Any:
+    return species_of(s, term, pair.i) * s.status.species[None] + species_of(s, term, pair.j)
+
+
+@func
+def interval(x: Value, intervals: Value) -> Any:
+    """The interval of x, given in grid spacings, and the place within it. Past the end, x stays at the last knot."""
+    inside = ti.min(x, intervals)
+    index = ti.math.clamp(ti.cast(inside, ti.i32), 0, ti.cast(intervals, ti.i32) - 1)
+    return index, inside - index
+
+
+@func
+def cubic(s: Template, start: Value, line: Value, splines: Template, which: Template, t: Value) -> Any:
+    """Value and derivative by t of one of the `splines` cubics that a table's line holds."""
+    tile = ti.static(s.layout.table_tile)
+    first = start + tiled(tile, line, 4 * splines)
+    c = [s.tables[first + (4 * which + power) * tile] for power in ti.static(range(4))]
+    inner = c[3] * t + c[2]
+    middle = inner * t + c[1]
+    return middle * t + c[0], (c[3] * t + inner) * t + middle

@@ -1,0 +1,66 @@
+"""The embedded-atom model from splines.
+
+For each ordered species pair, a line of the radial table holds the cubics of one interval: the density that j gives
+i, the pair term, and in an alloy the density that i gives j. The embedding table has one cubic a line.
+"""
+
+from typing import Any
+
+from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.scope import Formula
+from tisim.kernels.tables import constant, cubic, interval, species_of, species_pair, whole_constant
+
+_RADIAL, _EMBEDDING, _CUTOFF2, _PER_R, _R_INTERVALS, _PER_DENSITY, _DENSITY_INTERVALS, _LARGEST_DENSITY = range(8)
+_DENSITY_AT_I, PAIR, _DENSITY_AT_J = range(3)
+
+
+@func
+def radial(s: Template, term: Template, pair: Template, which: Template) -> Any:
+    """One radial spline, and its derivative by r."""
+    per_r = constant(s, term, _PER_R)
+    index, t = interval(pair.r * per_r, constant(s, term, _R_INTERVALS))
+    line = species_pair(s, term, pair) * whole_constant(s, term, _R_INTERVALS) + index
+    value, slope = cubic(s, whole_constant(s, term, _RADIAL), line, ti.static(3 if term.by_species else 2), which, t)
+    return value, slope * per_r
+
+
+@func
+def cut(s: Template, term: Template, pair: Template, value: Value) -> Any:
+    return ti.select(pair.r2 < constant(s, term, _CUTOFF2), value, 0.0)
+
+
+@func
+def density(s: Template, term: Template, pair: Template) -> Any:
+    value, _ = radial(s, term, pair, _DENSITY_AT_I)
+    return cut(s, term, pair, value)
+
+
+@func
+def embedding_slope(s: Template, term: Template, pair: Template) -> Any:
+    """The derivative of both atoms' embedding energies by their distance."""
+    _, at_i = radial(s, term, pair, _DENSITY_AT_I)
+    at_j = at_i
+    if ti.static(term.by_species):
+        _, at_j = radial(s, term, pair, _DENSITY_AT_J)
+    return s.work.embedding_slope[pair.i] * at_i + s.work.embedding_slope[pair.j] * at_j
+
+
+@func
+def pair_energy(s: Template, term: Template, pair: Template) -> Any:
+    r_times_energy, its_slope = radial(s, term, pair, PAIR)
+    energy = r_times_energy * pair.inverse_r
+    slope = (its_slope - energy) * pair.inverse_r + embedding_slope(s, term, pair)
+    return cut(s, term, pair, energy), cut(s, term, pair, slope * pair.inverse_r)
+
+
+@func
+def embedding(s: Template, term: Template, i: Value, rho: Value) -> Any:
+    per_density = constant(s, term, _PER_DENSITY)
+    index, t = interval(rho * per_density, constant(s, term, _DENSITY_INTERVALS))
+    line = species_of(s, term, i) * whole_constant(s, term, _DENSITY_INTERVALS) + index
+    energy, slope = cubic(s, whole_constant(s, term, _EMBEDDING), line, 1, 0, t)
+    slope *= per_density
+    return energy + slope * ti.max(rho - constant(s, term, _LARGEST_DENSITY), 0.0), slope
+
+
+TABULATED_EAM = Formula(pair=pair_energy, density=density, embedding=embedding)

@@ -1,0 +1,16 @@
+"""E = -m · b, in a uniform field b in eV/μB."""
+
+from typing import Any
+
+from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.scope import Formula
+from tisim.kernels.tables import constant
+
+
+@func
+def site_energy(s: Template, term: Template, i: Value, moment: Value) -> Any:
+    field = ti.Vector([constant(s, term, axis) for axis in ti.static(range(3))])
+    return -moment.dot(field), field
+
+
+ZEEMAN = Formula(site=site_energy)

@@ -1,0 +1,47 @@
+"""Copies between NumPy arrays and fields."""
+
+from tisim.backend.language import Array, Template, kernel, ti
+
+
+@kernel
+def write_record(record: Template, values: Array):
+    for places in ti.static(record.places):
+        for k in ti.static(places):
+            record.members[k][None] = values[k]
+
+
+@kernel
+def read_record(record: Template, values: Array):
+    for places in ti.static(record.places):
+        for k in ti.static(places):
+            values[k] = record.members[k][None]
+
+
+@kernel
+def write_atoms(atoms: Template, fractions: Array, integers: Array, reals: Array):
+    for i in range(reals.shape[0]):
+        atoms.id[i], atoms.species[i] = i, integers[i, 3]
+        atoms.mass[i], atoms.moment_length[i] = reals[i, 6], reals[i, 7]
+        for axis in ti.static(range(3)):
+            atoms.position[i][axis], atoms.image[i][axis] = fractions[i, axis], integers[i, axis]
+            atoms.velocity[i][axis], atoms.moment[i][axis] = reals[i, axis], reals[i, 3 + axis]
+
+
+@kernel
+def read_positions(atoms: Template, fractions: Array, images: Array):
+    for i in range(fractions.shape[0]):
+        for axis in ti.static(range(3)):
+            fractions[atoms.id[i], axis], images[atoms.id[i], axis] = atoms.position[i][axis], atoms.image[i][axis]
+
+
+@kernel
+def read_columns(columns: Array, first: int, values: Array):
+    for k in range(values.shape[0]):
+        values[k] = columns[first + k]
+
+
+@kernel
+def adopt_velocities(atoms: Template, columns: Array, first: int, count: int):
+    for i in range(count):
+        for axis in ti.static(range(3)):
+            atoms.velocity[i][axis] = columns[first + axis * count + atoms.id[i]]

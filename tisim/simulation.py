@@ -1,0 +1,198 @@
+"""The public face of a simulation."""
+
+import math
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from tisim import checks
+from tisim.dynamics import Dynamics
+from tisim.engine.session import Session
+from tisim.engine.state import State
+from tisim.errors import InputError, InstabilityError
+from tisim.forces import Model, Term
+from tisim.outputs import Log, Output
+from tisim.outputs.progress import progress_bar
+from tisim.outputs.quantities import row_of
+from tisim.system import System
+from tisim.units import EV_PER_U_A2_PS2, kB
+
+_DEFAULT_ROWS = 100
+_SECONDS_BETWEEN_LOOKS = 0.25
+
+
+class Simulation:
+    """A system, a model, and all the state of their motion.
+
+    Args:
+        system: the atoms to start from.
+        model: a term, or a sum of terms.
+        seed: for the baths and `draw_velocities`. The same seed gives the same trajectory, bit for bit, on one backend.
+            Without one, a fresh seed is drawn and kept in `sim.seed`.
+    """
+
+    __slots__ = ("__weakref__", "_draws", "_session", "_stride")  # so that a misspelt assignment fails
+
+    def __init__(self, system: System, model: Term | Model, seed: int | None = None) -> None:
+        if not isinstance(system, System):
+            raise InputError(f"system must be a System, not a {type(system).__name__}; see read and System.from_ase")
+        seed = secrets.randbits(32) if seed is None else checks.integer("seed", seed, at_most=2**64 - 1)
+        self._session = Session(system, Model(model), seed)
+        self._draws = 0
+        self._stride = 1
+
+    def __repr__(self) -> str:
+        return f"<Simulation of {len(self._session.base):,} atoms with {self.model!r}, at step {self.state.step:,}>"
+
+    def __enter__(self) -> "Simulation":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def state(self) -> State:
+        """Always current."""
+        return State(self._session)
+
+    @property
+    def seed(self) -> int:
+        return self._session.seed
+
+    @property
+    def dynamics(self) -> Dynamics | None:
+        """The last one run."""
+        return self._session.dynamics
+
+    @property
+    def model(self) -> Model:
+        """Can be assigned between runs."""
+        return self._session.model
+
+    @model.setter
+    def model(self, model: Term | Model) -> None:
+        self._session.replace(self.snapshot(), Model(model))
+
+    def snapshot(self) -> System:
+        """The atoms as they are now."""
+        return self._session.snapshot()
+
+    def close(self) -> None:
+        """Hands the device storage, and the kernels compiled for it, to the next Simulation. Collection does too."""
+        self._session.close()
+
+    def draw_velocities(self, temperature: float) -> None:
+        """Draws Maxwell velocities with no net momentum, scaled so that `state.temperature` is this, in K."""
+        temperature = checks.number("temperature", temperature, at_least=0)
+        masses = self._session.base.masses[:, None]
+        if len(masses) == 1 and temperature:
+            raise InputError("one atom without momentum has no temperature; assign state.velocities instead")
+        self._draws += 1
+        velocities = np.random.default_rng([self.seed, self._draws]).normal(size=(len(masses), 3)) / np.sqrt(masses)
+        velocities -= (masses * velocities).sum(axis=0) / masses.sum()
+        drawn = (masses * velocities**2).sum() * EV_PER_U_A2_PS2
+        scale = math.sqrt(self._session.freedoms * kB * temperature / drawn) if temperature else 0.0
+        self.state.velocities = scale * velocities
+
+    def run(
+        self,
+        dynamics: Dynamics,
+        steps: int | None = None,
+        *,
+        duration: float | None = None,
+        until: Callable[[State], object] | None = None,
+        every: int | None = None,
+        outputs: Iterable[Output] = (),
+        progress: bool | None = None,
+    ) -> Log:
+        """Steps the system, and returns the log.
+
+        The log has a row at the start, at each step that is a multiple of `every`, and at the end.
+
+        Args:
+            dynamics: how to move.
+            steps: how many steps to take.
+            duration: or for how long, in ps, rounded to whole steps.
+            until: asked with the state at each row; the run ends early when it answers true.
+            every: steps between rows. By default there are about a hundred rows.
+            outputs: files to write on the way, such as a Trajectory.
+            progress: whether to show a progress bar. By default it shows on a terminal.
+        """
+        files = _checked_outputs(outputs)
+        if until is not None and not callable(until):
+            raise InputError(f"until must be a function of the state, not {until!r}")
+        if progress is not None:
+            checks.flag("progress", progress)
+        steps, every = self._begin(dynamics, steps, duration, every, open_ended=until is not None)
+        state, rows = self.state, []
+        first = state.step
+        try:
+            with progress_bar(steps, len(self._session.base), show=progress) as show_done:
+                for step in self._stops(dynamics, steps, [every, *(file.every for file in files)]):
+                    has_row = step % every == 0 or step - first in (0, steps)
+                    if has_row:
+                        rows.append(row_of(state))
+                    for file in files:
+                        if step % file.every == 0:
+                            file.write(state)
+                    if has_row and until is not None and until(state):
+                        break
+                    if step > first:
+                        show_done(step - first)
+        except InstabilityError as error:
+            error.log = Log(rows)
+            raise
+        return Log(rows)
+
+    def iterate(self, dynamics: Dynamics, steps: int, every: int | None = None) -> Iterator[State]:
+        """Steps like `run`, and yields a frozen copy of the state at each multiple of `every` and at the end."""
+        total, interval = self._begin(dynamics, steps, None, every, open_ended=False)
+
+        def samples() -> Iterator[State]:
+            first = self._session.step
+            for step in self._stops(dynamics, total, [interval]):
+                if step > first and (step % interval == 0 or step - first == total):
+                    yield State(self._session.frozen())
+
+        return samples()
+
+    def _begin(
+        self, dynamics: Dynamics, steps: int | None, duration: float | None, every: int | None, *, open_ended: bool
+    ) -> tuple[int | None, int]:
+        """Checks a run's arguments, and returns its steps and the interval of its rows."""
+        if (steps is not None and duration is not None) or (steps is None and duration is None and not open_ended):
+            raise InputError("give a run either steps or a duration (or until, to end it on a condition)")
+        steps = None if steps is None else checks.integer("steps", steps)
+        duration = None if duration is None else checks.number("duration", duration, at_least=0)
+        every = None if every is None else checks.integer("every", every, at_least=1)
+        self._session.use(dynamics)
+        if duration is not None:
+            steps = round(duration / dynamics.dt)
+        return steps, every or (_DEFAULT_ROWS if steps is None else max(1, steps // _DEFAULT_ROWS))
+
+    def _stops(self, dynamics: Dynamics, steps: int | None, intervals: Sequence[int]) -> Iterator[int]:
+        """Yields the step at the start, at each multiple of an interval, at the end, and a few times a second."""
+        session, left = self._session, math.inf if steps is None else steps
+        yield session.step
+        while left:
+            if session.dynamics != dynamics:  # the caller has run another meanwhile
+                session.use(dynamics)
+            stride = int(min(left, self._stride, *(interval - session.step % interval for interval in intervals)))
+            started = time.perf_counter()
+            session.advance(stride)
+            affordable = stride * _SECONDS_BETWEEN_LOOKS / (time.perf_counter() - started)
+            self._stride = int(np.clip(affordable, 1, 16 * max(stride, self._stride // 16)))
+            left -= stride
+            yield session.step
+
+
+def _checked_outputs(outputs: Iterable[Output]) -> list[Output]:
+    files = list(outputs) if isinstance(outputs, Iterable) and not isinstance(outputs, str) else [outputs]
+    for file in files:
+        if not isinstance(file, Output):
+            raise InputError(f"outputs must be a list of outputs such as Trajectory(path, every), not hold {file!r}")
+    if len({file.path for file in files}) < len(files):
+        raise InputError("two outputs have the same path")
+    return files
