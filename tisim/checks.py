@@ -32,7 +32,7 @@ def integer(name: str, value: Any, *, at_least: int = 0, at_most: int = 2**62) -
     """Accepts whole floats too, since people write `steps=1e6`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value) or value % 1:
         raise InputError(f"{name} must be a whole number, not {value!r}")
-    whole = math.floor(value)
+    whole: int = int(math.floor(value))  # noqa: RUF046
     if whole < at_least:
         raise InputError(f"{name} must be at least {at_least}, not {whole}")
     if whole > at_most:

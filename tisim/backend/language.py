@@ -14,7 +14,7 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore", SyntaxWarning)
     import taichi as ti
 
-__all__ = ["Array", "Template", "Value", "bind", "func", "kernel", "ti"]
+__all__ = ["Array", "DeviceArray", "Template", "Value", "bind", "func", "kernel", "ti"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,6 +32,22 @@ else:
     kernel, func = ti.kernel, ti.func
 
 
+class DeviceArray(ti.ScalarNdarray):  # type: ignore[misc]
+    """A one-dimensional `ti.ndarray` of zeros that may safely outlive its program.
+
+    A plain one is freed by address in whichever program is running by then, where it can take another array with it.
+    """
+
+    def __init__(self, dtype: Any, length: int) -> None:
+        self._owner = None
+        super().__init__(dtype, (length,))
+        self._owner = ti.lang.impl.get_runtime()
+
+    def __del__(self) -> None:
+        if self._owner is not None and self._owner.prog is not None:
+            self._owner.prog.delete_ndarray(self.arr)
+
+
 def bind(unbound: Any, *arguments: Any) -> Callable[[], None]:
     """Compiles a kernel of templates and device arrays, and returns a call that launches it on these arguments.
 
@@ -40,14 +56,14 @@ def bind(unbound: Any, *arguments: Any) -> Callable[[], None]:
     """
     primal = unbound._primal
     variant = primal.compiled_kernels[primal.ensure_compiled(*arguments)]
-    program = ti.lang.impl.get_runtime().prog
-    compiled = program.compile_kernel(program.config(), program.get_device_caps(), variant)
+    runtime = ti.lang.impl.get_runtime()  # never its program, which must die when Taichi restarts
+    compiled = runtime.prog.compile_kernel(runtime.prog.config(), runtime.prog.get_device_caps(), variant)
     arrays = [((slot,), array) for slot, array in enumerate(a for a in arguments if isinstance(a, ti.Ndarray))]
 
     def launch() -> None:
         context = variant.make_launch_context()
         for slot, array in arrays:
             context.set_arg_ndarray(slot, array.arr)
-        program.launch_kernel(compiled, context)
+        runtime.prog.launch_kernel(compiled, context)
 
     return launch

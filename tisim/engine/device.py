@@ -15,7 +15,7 @@ from tisim.fields.frame import Frame, frame_for
 from tisim.forces.model import Prepared
 from tisim.kernels import transfer
 from tisim.kernels.scope import CompiledTerm, Formula, Variant
-from tisim.kernels.stages import NO_ATOM, Stage, run_stages
+from tisim.kernels.stages import NO_ATOM, Stage, run_on_four, run_on_two
 from tisim.system import System
 
 _CUTOFF_WITHOUT_PAIRS, _SKIN_WITHOUT_PAIRS = 2.0, 1.0  # Å; atoms are listed all the same
@@ -43,11 +43,15 @@ class Loaded:
         self._write_records(system, seed)
         self._write_atoms(system)
 
-    def launcher(self, stages: tuple[Stage, ...], uses: Callable[[Formula], object]) -> Callable[[], None]:
+    def launcher(
+        self, stages: tuple[Stage, ...], uses: Callable[[Formula], object], *arrays: str
+    ) -> Callable[[], None]:
         """A kernel is compiled only for the terms that it `uses`, so that models share what they can."""
         if stages not in self._launches:
-            variant = Variant(self.block, self.frame.geometry, tuple(t for t in self.terms if uses(t.formula)))
-            self._launches[stages] = bind(run_stages, stages, variant, *self.arrays.in_kernel_order())
+            kernel, arguments = (run_on_two, 2) if len(arrays) <= 2 else (run_on_four, 4)
+            names = (arrays * 2)[:arguments]
+            variant = Variant(self.block, self.frame.geometry, tuple(t for t in self.terms if uses(t.formula)), names)
+            self._launches[stages] = bind(kernel, stages, variant, *(getattr(self.arrays, name) for name in names))
         return self._launches[stages]
 
     def size_rows(self, length: int) -> None:

@@ -80,7 +80,7 @@ class Engine:
         if not self._is_listed:
             self._evaluate([Phase.DENSITY, Phase.EMBED])
         self.loaded.status.push()
-        self.loaded.launcher(report_stages(len(self.loaded.terms)), lambda formula: True)()
+        self.loaded.launcher(report_stages(len(self.loaded.terms)), lambda formula: True, "rows", "tables", "columns")()
 
     def forgive_owed_kick(self) -> None:
         self.loaded.status.set(kick_owed=0)

@@ -51,22 +51,24 @@ class Queue:
         half_step = self._spin_half_step() if Phase.SPINS_BEFORE in phases else []
         rebuild, after, start = [], [], []
         if Phase.DENSITY in phases or Phase.FORCE in phases:
-            rebuild = [launcher(neighbours.REBUILD, lambda formula: False)]
+            rebuild = [launcher(neighbours.REBUILD, lambda formula: False, "rows")]
         if Phase.DENSITY in phases:
-            after.append(launcher(forces.GATHER, lambda formula: formula.gathers))
+            coupled = ("partners", "couplings") * self.loaded.magnetic
+            after.append(launcher(forces.GATHER, lambda formula: formula.gathers, "rows", "tables", *coupled))
         after += half_step
         if Phase.FORCE in phases:
-            force_and_drift = launcher(_FORCE_AND_DRIFT, lambda formula: formula.pair)
+            force_and_drift = launcher(_FORCE_AND_DRIFT, lambda formula: formula.pair, "rows", "tables")
             start = [force_and_drift]
             after.append(force_and_drift)
             if Phase.REMOVE_MOMENTUM in phases:
-                after += [launcher(momentum.REMOVE_MOMENTUM, lambda formula: False), force_and_drift]
+                after += [launcher(momentum.REMOVE_MOMENTUM, lambda formula: False, "columns"), force_and_drift]
         return start, half_step, rebuild, after
 
     def _spin_half_step(self) -> list[Launch]:
         substeps, rounds = divmod(self.loaded.status["spin_plan"], 1 << spins.ROUND_BITS)
         per_launch = self.loaded.block.layout.rounds_per_launch
-        launch = self.loaded.launcher(spins.round_stages(per_launch), lambda formula: formula.site)
+        arrays = ("partners", "couplings") + ("tables",) * any(term.formula.site for term in self.loaded.terms)
+        launch = self.loaded.launcher(spins.round_stages(per_launch), lambda formula: formula.site, *arrays)
         return [launch] * int(substeps * math.ceil(rounds / per_launch))
 
 

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from tisim.backend.language import ti
+from tisim.backend.language import DeviceArray, ti
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.block import Block
@@ -29,12 +28,9 @@ class Arrays:
         self._list_range = frame.list_range
         self.size_rows(expected_row_length(frame, atoms, block.layout.lanes))
         packed = pack_tables(parameters, block.layout.table_tile)
-        self.tables = ti.ndarray(block.real, len(packed))
+        self.tables = DeviceArray(block.real, len(packed))
         self.tables.from_numpy(packed.astype(block.types.real))
-        self.columns = ti.ndarray(block.real, atoms * column_count(len(parameters)))
-
-    def in_kernel_order(self) -> tuple[Any, ...]:
-        return self.rows, self.partners, self.couplings, self.tables, self.columns
+        self.columns = DeviceArray(block.real, atoms * column_count(len(parameters)))
 
     def size_rows(self, length: int) -> None:
         """Replaces the lists by empty ones with room for at least `length` entries a row."""
@@ -47,11 +43,12 @@ class Arrays:
                 f"{self._list_range:.3g} Å need {entries:,} list entries, and the limit is "
                 f"{_MOST_WORDS // self._words_per_entry:,}. Use fewer atoms or a shorter cutoff"
             )
-        self.rows = self.partners = self.couplings = None  # frees the old ones first
-        self.rows = ti.ndarray(ti.i32, entries * self._words_per_entry)
+        for name in ("rows", "partners", "couplings"):
+            vars(self).pop(name, None)  # frees the old ones first
+        self.rows = DeviceArray(ti.i32, entries * self._words_per_entry)
         # Coupled partners are among the neighbours, so their rows cannot overflow by themselves.
-        self.partners = ti.ndarray(ti.i32, entries if self._coupled else 1)
-        self.couplings = ti.ndarray(self._block.real, entries if self._coupled else 1)
+        self.partners = DeviceArray(ti.i32, entries if self._coupled else 1)
+        self.couplings = DeviceArray(self._block.real, entries if self._coupled else 1)
 
 
 def expected_row_length(frame: Frame, atoms: int, lanes: int) -> int:

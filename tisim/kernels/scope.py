@@ -74,6 +74,7 @@ class Variant:
     block: Any
     geometry: Geometry
     terms: tuple[CompiledTerm, ...]
+    arrays: tuple[str, ...]  # which of the scope's arrays its arguments are
 
 
 class Scope(NamedTuple):
@@ -93,14 +94,14 @@ class Scope(NamedTuple):
     thin: bool
     terms: tuple[CompiledTerm, ...]
     magnetic: bool
-    rows: Any
-    partners: Any
-    couplings: Any
-    tables: Any
-    columns: Any
+    rows: Any = None
+    partners: Any = None
+    couplings: Any = None
+    tables: Any = None
+    columns: Any = None
 
 
-def scope_of(variant: Variant, position: int, stages: int, *arrays: Any) -> Scope:
+def scope_of(variant: Variant, position: int, stages: int, arrays: tuple[Any, ...]) -> Scope:
     block = variant.block
     return Scope(
         block,
@@ -117,5 +118,5 @@ def scope_of(variant: Variant, position: int, stages: int, *arrays: Any) -> Scop
         variant.geometry is Geometry.THIN,
         variant.terms,
         any(term.formula.magnetic for term in variant.terms),
-        *arrays,
+        **dict(zip(variant.arrays, arrays, strict=True)),
     )

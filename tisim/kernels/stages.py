@@ -1,4 +1,4 @@
-"""Stages, and the one kernel that runs them.
+"""Stages, and the kernels that run them.
 
 The host queues launches without waiting, so each stage decides on the device whether it is due. A baton holds the
 step and the phase within it. A stage that is not due hands the baton on unchanged, and the work is taken up by the
@@ -154,10 +154,19 @@ def run_stage(stage: Template, s: Template) -> None:
                 stage.work(s, thread)
 
 
-@kernel
-def run_stages(
-    stages: Template, variant: Template, rows: Array, partners: Array, couplings: Array, tables: Array, columns: Array
-):
+@func
+def run_stages(stages: Template, variant: Template, arrays: Template) -> None:
     ti.static_assert(2 <= len(stages) <= MOST_STAGES)
     for k in ti.static(range(len(stages))):
-        run_stage(stages[k], ti.static(scope_of(variant, k, len(stages), rows, partners, couplings, tables, columns)))
+        run_stage(stages[k], ti.static(scope_of(variant, k, len(stages), arrays)))
+
+
+# Each array argument adds about as much to a launch as a loop does, so a kernel gets only those that it needs.
+@kernel
+def run_on_two(stages: Template, variant: Template, a: Array, b: Array):
+    run_stages(stages, variant, (a, b))
+
+
+@kernel
+def run_on_four(stages: Template, variant: Template, a: Array, b: Array, c: Array, d: Array):
+    run_stages(stages, variant, (a, b, c, d))
