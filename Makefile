@@ -1,0 +1,39 @@
+# Each target sets up what it needs in .venv. Choose the Python with `make run PYTHON=python3.12`.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test test-quick test-full lint bench
+
+run: .venv/.installed
+	$(BIN)/tisim run $(ARGS)
+
+test: .venv/.installed-test
+	$(BIN)/python tests/run.py $(ARGS)
+
+test-quick: .venv/.installed-test
+	$(BIN)/python tests/run.py --size=quick $(ARGS)
+
+test-full: .venv/.installed-test
+	$(BIN)/python tests/run.py --size=full $(ARGS)
+	$(BIN)/python -m validation.iron_equilibrium
+
+lint: .venv/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.installed-lammps
+	$(BIN)/tisim bench $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) tools/check_python.py
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile -e .
+	@touch $@
+
+.venv/.installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile -e ".[$*]"
+	@touch $@ .venv/.installed

@@ -1,0 +1,114 @@
+"""Starting Taichi is process-wide, so these tests use processes of their own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import tisim as ts
+from tisim.backend import devices
+from tisim.backend.devices import Device, choose_device
+
+
+def output_of(script, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(script)],
+        capture_output=True,
+        text=True,
+        check=False,
+        env=os.environ | environment,
+        cwd=Path(__file__).parents[2],
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    """A machine with only the devices given."""
+
+    def set_up(*present):
+        everything = [*present, Device("cpu", 0, "processor")]
+        monkeypatch.setattr(devices, "devices_of", lambda arch: tuple(one for one in everything if one.arch == arch))
+
+    return set_up
+
+
+CUDA, RADEON, LAVAPIPE = Device("cuda", 0, "H100"), Device("vulkan", 1, "Radeon"), Device("vulkan", 0, "llvmpipe", True)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("present", "precision", "chosen"),
+    [
+        ((CUDA, RADEON), "mixed", "H100"),
+        ((RADEON, LAVAPIPE), "mixed", "Radeon"),
+        ((RADEON,), "double", "processor"),
+        ((LAVAPIPE,), "mixed", "processor"),
+    ],
+)
+def test_what_auto_takes(machine, present, precision, chosen):
+    machine(*present)
+    assert choose_device("auto", precision, 0).name == chosen
+
+
+@pytest.mark.quick
+def test_a_named_backend_has_no_fallback(machine):
+    machine(RADEON, LAVAPIPE)
+    assert choose_device("vulkan", "mixed", 1) == LAVAPIPE
+    with pytest.raises(ts.BackendError, match="no cuda device was found"):
+        choose_device("cuda", "mixed", 0)
+    with pytest.raises(ts.BackendError, match="no vulkan device 2; the choices are 0: Radeon"):
+        choose_device("vulkan", "mixed", 2)
+
+
+@pytest.mark.quick
+def test_bad_requests_leave_the_backend_running(backend):
+    with pytest.raises(ts.BackendError, match="vulkan cannot run in double"):
+        ts.init("vulkan", "double")
+    with pytest.raises(ts.InputError, match="arch must be one of"):
+        ts.init("gpu")
+    assert ts.init(backend.arch, backend.precision) is backend
+
+
+def test_starting_is_silent_and_arch_beats_the_environment():
+    script = "import os, tisim; print(tisim.init('cpu').arch, os.environ['TI_SKIP_VERSION_CHECK'])"
+    assert output_of(script, TI_ARCH="nonsense") == "cpu ON\n"
+
+
+def test_the_users_own_taichi_is_adopted():
+    script = """
+        import taichi as ti, tisim as ts
+        ti.init(arch=ti.cpu, default_fp=ti.f64)
+        own = ti.field(ti.i32, ())
+        own[None] = 42
+        sim = ts.Simulation(ts.System("Ar", [(0, 0, 0), (2 ** (1 / 6), 0, 0)]), ts.LennardJones(1, 1, 3))
+        print(round(sim.state.potential_energy, 12), own[None])
+        ti.init(arch=ti.cpu)
+        try:
+            sim.run(ts.Dynamics(0.001), 1)
+        except ts.BackendError as error:
+            print(error)
+    """
+    output = output_of(script)
+    assert "-1.0 42" in output
+    assert "Taichi was restarted" in output
+
+
+@pytest.mark.parametrize("precision", ["mixed", pytest.param("double", marks=pytest.mark.full)])
+def test_the_thread_count_changes_no_bit(precision):
+    script = f"""
+        import tisim as ts
+        from tests.cases import HEAT, IRON, bits, moving, warm_iron
+        results = []
+        for threads in (1, 3):
+            assert ts.init("cpu", "{precision}", threads=threads).threads == threads
+            sim = ts.Simulation(moving(warm_iron(12), 9.0), IRON, seed=1)
+            log = sim.run(HEAT, 30)
+            results.append((bits(sim), log["total_energy"].tolist()))
+        print(results[0] == results[1])
+    """
+    assert output_of(script) == "True\n"

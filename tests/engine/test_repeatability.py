@@ -1,0 +1,108 @@
+"""The same seed gives the same bits, whatever the host does."""
+
+import numpy as np
+import pytest
+
+import tisim as ts
+from tests.cases import ARGON, IRON, bits, moving, warm_argon, warm_iron
+from tisim.engine import engine, queue
+from tisim.engine.device import Loaded
+from tisim.fields import arrays
+
+STEPS = 16
+CASES = {
+    "iron": (
+        moving(warm_iron(), 9.0),
+        IRON,
+        ts.Dynamics(2 * ts.fs, ts.Langevin(900, friction=10), ts.SpinLangevin(900, alpha=0.1)),
+    ),
+    "argon": (moving(warm_argon(), 4.0), ARGON, ts.Dynamics(10 * ts.fs, ts.Langevin(900), remove_momentum=True)),
+}
+
+pytestmark = pytest.mark.portable
+
+
+@pytest.fixture(scope="module", params=CASES)
+def case(request):
+    system, model, dynamics = CASES[request.param]
+    with ts.Simulation(system, model, seed=7) as sim:
+        sim.run(dynamics, STEPS, every=STEPS)
+        assert sim._session.engine.loaded.status["builds"] > 2
+        return (lambda seed=7: ts.Simulation(system, model, seed)), dynamics, bits(sim)
+
+
+def test_reporting_and_splitting_change_nothing(case):
+    make, dynamics, expected = case
+    sim = make()
+    assert np.isfinite(sim.state.forces).all()
+    sim.run(dynamics, 5, every=1)
+    sim.snapshot()
+    sim.run(dynamics, 0)
+    list(sim.iterate(ts.Dynamics(**vars(dynamics)), 4, every=3))
+    sim.run(dynamics, STEPS - 9, every=5)
+    assert bits(sim) == expected
+
+
+def test_another_seed_gives_another_trajectory(case):
+    make, dynamics, expected = case
+    sim = make(seed=8)
+    sim.run(dynamics, STEPS, every=STEPS)
+    assert bits(sim) != expected
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_rows_that_overflow_in_mid_run(name, monkeypatch):
+    """A crystal implodes, so its rows keep growing. They are the only storage that can overflow."""
+    system, model, dynamics = CASES[name]
+    inwards = (system.positions.mean(axis=0) - system.positions) * 0.12 / (STEPS * dynamics.dt)
+    system = system.replace(box=3 * system.box, velocities=inwards)
+    size_rows, grown_at, results = Loaded.size_rows, [], []
+
+    def record_growth(loaded, length):
+        grown_at.append(loaded.status["first_step"][0] + loaded.status["step"])
+        size_rows(loaded, length)
+
+    monkeypatch.setattr(Loaded, "size_rows", record_growth)
+    monkeypatch.setattr(engine, "_ROW_GROWTH", 1.0)
+    for room in (200, 1):
+        assert not grown_at
+        monkeypatch.setattr(arrays, "expected_row_length", lambda *_, room=room: room)
+        with ts.Simulation(system, model, seed=7) as sim:
+            sim.run(dynamics, STEPS, every=STEPS)
+            results.append(bits(sim))
+    assert grown_at[0] == 0
+    assert grown_at[-1] > 0
+    assert results[0] == results[1]
+
+
+def test_wrong_guesses_of_the_host_change_nothing(case, monkeypatch):
+    """Too few spin rounds are queued, and rebuilds are offered seldom."""
+    make, dynamics, expected = case
+    half_step = queue.Queue._spin_half_step
+    monkeypatch.setattr(queue.Queue, "_spin_half_step", lambda self: half_step(self)[:1])
+    monkeypatch.setattr(queue, "_rebuild_gap", lambda *_: (5, 1.0))
+    sim = make()
+    sim.run(dynamics, STEPS, every=STEPS)
+    assert bits(sim) == expected
+
+
+def test_an_interrupt_stops_between_steps(case, monkeypatch):
+    make, dynamics, expected = case
+    sim = make()
+    sim.run(dynamics, 2)
+    parts = queue.Queue._parts
+
+    def interrupt():
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    def interrupted_parts(self):
+        start, before, rebuild, after = parts(self)
+        return start, before, [*rebuild, interrupt], after
+
+    monkeypatch.setattr(queue.Queue, "_parts", interrupted_parts)
+    with pytest.raises(KeyboardInterrupt):
+        sim.run(dynamics, 100, every=100)
+    assert sim.state.step == 3
+    sim.run(dynamics, STEPS - 3, every=STEPS)
+    assert bits(sim) == expected
