@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from tisim.errors import InputError
 
 Floats = NDArray[np.float64]
-Array = TypeVar("Array", bound=NDArray[Any])
 
 
 def number(name: str, value: Any, *, at_least: float = -math.inf) -> float:
@@ -66,6 +65,6 @@ def finite_array(name: str, value: Any, shape: tuple[int | None, ...]) -> Floats
     return frozen(array)
 
 
-def frozen(array: Array) -> Array:
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
     array.flags.writeable = False
     return array

@@ -52,7 +52,7 @@ class Arrays:
 
 
 def expected_row_length(frame: Frame, atoms: int, lanes: int) -> int:
-    mean = atoms / abs(np.linalg.det(frame.edges)) * 4 / 3 * math.pi * frame.list_range**3 / lanes
+    mean = atoms / abs(float(np.linalg.det(frame.edges))) * 4 / 3 * math.pi * frame.list_range**3 / lanes
     return math.ceil(1.1 * mean + 2 * math.sqrt(mean) + 4)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tisim import checks
 from tisim.errors import InputError
+from tisim.fields.arrays import Parameter
 from tisim.forces import iron
 from tisim.forces.model import Prepared, Term
 from tisim.forces.splines import through_knots
@@ -73,7 +74,7 @@ def _splined(tables: EAMTables, used: Sequence[int]) -> Prepared:
     from_i = through_knots(tables.density[np.ix_(kept, kept)])
     radial = [from_i.swapaxes(0, 1), through_knots(tables.r_times_pair[np.ix_(kept, kept)])] + [from_i] * alloy
     embedding = through_knots(tables.embedding[kept])
-    parameters = [
+    parameters: list[Parameter] = [
         np.concatenate(radial, axis=-1).reshape(-1, 4 * len(radial)),
         embedding.reshape(-1, 4),
         tables.cutoff**2,

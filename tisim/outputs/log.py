@@ -44,7 +44,7 @@ class Log(Mapping[str, NDArray[Any]]):
     def plot(self, *names: str, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Plots columns against time, with a panel for each unit, and returns the matplotlib figure.
 
-        With a `path` the figure is saved there. Otherwise it is pyplot's: a notebook shows it, and so does `plt.show()`.
+        With a `path` it is saved there. Otherwise it is pyplot's: a notebook shows it, and so does `plt.show()`.
         """
         panels: dict[str, dict[str, NDArray[Any]]] = {}
         for name in names or ("temperature", "total_energy"):
@@ -62,8 +62,8 @@ class Log(Mapping[str, NDArray[Any]]):
         for axes, (unit, curves) in zip(column, panels.items(), strict=True):
             for label, values in curves.items():
                 axes.plot(self["time"], values, label=label, linewidth=1.2)
-            shared = os.path.commonprefix([label.split()[::-1] for label in curves])
-            axes.set_ylabel(" ".join([*shared[::-1], *([f"({_TYPESET_UNITS.get(unit, unit)})"] if unit else [])]))
+            shared = [word for word in next(iter(curves)).split() if all(word in label.split() for label in curves)]
+            axes.set_ylabel(" ".join(shared + [f"({_TYPESET_UNITS.get(unit, unit)})"] * bool(unit)))
             axes.grid(alpha=0.3)
             if len(curves) > 1:
                 axes.legend(frameon=False)
