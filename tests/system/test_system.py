@@ -78,6 +78,7 @@ def test_the_callers_arrays_are_copied():
         ({"bonds": [[0, 2]]}, "0 to 1"),
         ({"bonds": [[-1, 0]]}, "0 to 1"),
         ({"bonds": [[0, 1], [1, 1]]}, r"bonds\[1\].*itself"),
+        ({"bonds": [[0, 1], [1, 0]]}, r"bonds\[1\].*already"),
     ],
 )
 def test_bad_arguments(change, message):

@@ -13,6 +13,7 @@ from tisim.system.elements import standard_mass
 
 MAX_ATOMS = 2**28
 
+Flags = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 Labels = NDArray[np.str_]
 Types = NDArray[np.int32]
@@ -31,7 +32,7 @@ def atom_count(count: int) -> int:
 
 
 def positions(value: Any, count: int | None = None) -> Floats:
-    array = _array("positions", value)
+    array = as_array("positions", value)
     if array.ndim:
         atom_count(len(array))
     return _floats("positions", array, (count, 3))
@@ -41,7 +42,7 @@ def species(value: Any, count: int) -> tuple[Labels, tuple[str, ...], Types]:
     """Each atom's label, the distinct labels in order, and each atom's index into those."""
     if isinstance(value, str):
         return frozen(np.full(count, label(value))), (str(value),), frozen(np.zeros(count, np.int32))
-    array = _array("species", value)
+    array = as_array("species", value)
     if array.shape != (count,):
         given = len(array) if array.ndim == 1 else repr(value)[:60]
         raise InputError(f"species must be one label, or one for each of the {count} atoms, not {given}")
@@ -65,7 +66,7 @@ def label(value: Any) -> str:
 def box(value: Any) -> Floats | None:
     if value is None:
         return None
-    array = _array("box", value)
+    array = as_array("box", value)
     if array.shape in ((), (3,)):
         lengths = _floats("box", np.broadcast_to(array, 3), (3,))
         array = np.diag([checks.positive("a box length", length) for length in lengths])
@@ -82,9 +83,9 @@ def box(value: Any) -> Floats | None:
 def periodic(value: Any, *, has_box: bool) -> Periodic:
     if isinstance(value, bool | np.bool_):
         value = [bool(value) and has_box] * 3
-    if _array("periodic", value).shape != (3,):
+    if as_array("periodic", value).shape != (3,):
         raise InputError(f"periodic must be True, False or one of them for each of the 3 axes, not {value!r}")
-    x, y, z = (checks.flag("periodic", axis) for axis in value)
+    x, y, z = (checks.flag("periodic", flag) for flag in value)
     if (x or y or z) and not has_box:
         raise InputError("a periodic axis needs a box")
     return x, y, z
@@ -111,27 +112,52 @@ def per_atom(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
     """Zeros for None; one atom's worth of values serves every atom."""
     if value is None:
         return frozen(np.zeros(shape))
-    array = _array(name, value)
+    array = as_array(name, value)
     return _floats(name, np.broadcast_to(array, shape) if array.shape == shape[1:] else array, shape)
 
 
 def molecules(value: Any, count: int) -> Integers:
     if value is None:
         return frozen(np.zeros(count, np.int64))
-    return _whole("molecules", per_atom("molecules", value, (count,)))
+    return whole_numbers("molecules", per_atom("molecules", value, (count,)), (count,))
 
 
 def bonds(value: Any, count: int) -> Integers:
-    if value is None or _array("bonds", value).size == 0:
+    if value is None or as_array("bonds", value).size == 0:
         return frozen(np.zeros((0, 2), np.int64))
-    pairs = _whole("bonds", _floats("bonds", value, (None, 2)))
+    pairs = whole_numbers("bonds", value, (None, 2))
     for wrong, cause in (
         (((pairs < 0) | (pairs >= count)).any(axis=1), f"but the atoms are numbered 0 to {count - 1}"),
         (pairs[:, 0] == pairs[:, 1], "which bonds an atom to itself"),
+        (repeated_bonds(pairs, count), "but those atoms are bonded already; list each bond once"),
     ):
         if wrong.any():
             raise InputError(f"bonds[{wrong.argmax()}] is {pairs[wrong.argmax()].tolist()}, {cause}")
     return pairs
+
+
+def repeated_bonds(pairs: Integers, count: int) -> Flags:
+    """Marks each bond that an earlier one equals, in either order."""
+    keys = np.minimum(*pairs.T) * count + np.maximum(*pairs.T)
+    order = np.argsort(keys, kind="stable")
+    repeated = np.zeros(len(pairs), np.bool_)
+    repeated[order[1:]] = np.diff(keys[order]) == 0
+    return repeated
+
+
+def axis(value: Any) -> int:
+    """0, 1 or 2, from that number or from "x", "y" or "z"."""
+    if isinstance(value, str):
+        return "xyz".index(checks.one_of("axis", value, ("x", "y", "z")))
+    return checks.integer("axis", value, at_most=2)
+
+
+def repeats(name: str, value: Any) -> tuple[int, int, int]:
+    counts = np.array(value, dtype=object)
+    if counts.shape not in ((), (3,)):
+        raise InputError(f"{name} must be one whole number or three, not {value!r}")
+    x, y, z = (checks.integer(name, count, at_least=1) for count in np.broadcast_to(counts, 3))
+    return x, y, z
 
 
 def _mass_of(name: str, given: Mapping[str, Any]) -> float:
@@ -143,7 +169,7 @@ def _mass_of(name: str, given: Mapping[str, Any]) -> float:
     return mass
 
 
-def _array(name: str, value: Any) -> NDArray[Any]:
+def as_array(name: str, value: Any) -> NDArray[Any]:
     try:
         return np.asarray(value)
     except (TypeError, ValueError) as error:
@@ -154,7 +180,8 @@ def _floats(name: str, value: Any, shape: tuple[int | None, ...]) -> Floats:
     return frozen(np.ascontiguousarray(checks.finite_array(name, value, shape)))
 
 
-def _whole(name: str, array: Floats) -> Integers:
+def whole_numbers(name: str, value: Any, shape: tuple[int | None, ...]) -> Integers:
+    array = _floats(name, value, shape)
     wrong = (array != np.rint(array)) | (np.abs(array) >= 2**53)
     if wrong.any():
         raise InputError(f"{name} must be whole numbers below 2**53, not {array[wrong][0]}")

@@ -1,0 +1,215 @@
+"""The one selection type: a description of some of a System's atoms."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tisim.errors import InputError
+from tisim.system import arguments
+from tisim.system.arguments import Flags, Integers
+
+if TYPE_CHECKING:
+    from tisim.system.system import System
+
+_INDICES_IN_REPR = 8
+
+
+class Selection(ABC):
+    """Some of a System's atoms. `select` and the regions make one, and `&`, `|` and `~` combine them.
+
+    It is a description that holds no System. It never changes, and is equal to one that was made in the same way.
+    """
+
+    @abstractmethod
+    def mask(self, system: System) -> Flags:
+        """(N,), True for each selected atom."""
+
+    def indices(self, system: System) -> Integers:
+        """The selected atoms, in increasing order."""
+        return np.flatnonzero(self.mask(system))
+
+    def __and__(self, other: Selection) -> Selection:
+        return _AllOf.of(self, as_selection("each side of &", other))
+
+    def __or__(self, other: Selection) -> Selection:
+        return _AnyOf.of(self, as_selection("each side of |", other))
+
+    def __invert__(self) -> Selection:
+        return _Not(self)
+
+    def __bool__(self) -> NoReturn:
+        raise InputError("a selection is neither true nor false; combine selections with &, | and ~, not and, or, not")
+
+
+def select(
+    species: str | Iterable[str] | None = None,
+    indices: ArrayLike | Iterable[int] | None = None,
+    mask: ArrayLike | None = None,
+    region: Selection | None = None,
+) -> Selection:
+    """The atoms that meet every condition given; with none, all atoms.
+
+    Args:
+        species: a label, or several.
+        indices: an atom's index, counted from 0, or several. Their order does not matter.
+        mask: True or False for each atom.
+        region: a Block, Sphere or Cylinder, or a combination of them.
+    """
+    parts: list[Selection] = []
+    if species is not None:
+        parts.append(_Species(tuple(sorted(set(map(arguments.label, _items(species)))))))
+    if indices is not None:
+        parts.append(_Indices(_distinct_indices(indices).tobytes()))
+    if mask is not None:
+        parts.append(_Mask(_flags(mask).tobytes()))
+    if region is not None:
+        if not isinstance(region, Selection):
+            raise InputError(f"region must be a Block, Sphere or Cylinder, not {region!r:.60}")
+        parts.append(region)
+    return _AllOf.of(*parts) if parts else _Everything()
+
+
+def as_selection(name: str, value: Any) -> Selection:
+    """Checks the argument called `name`. A region is a Selection already."""
+    if not isinstance(value, Selection):
+        raise InputError(
+            f"{name} must be a selection, such as select(species='Fe') or select(indices=[0, 1]), "
+            f"or a region, such as Sphere(center, radius), not {value!r:.60}"
+        )
+    return value
+
+
+@dataclass(frozen=True, repr=False)
+class _Everything(Selection):
+    def mask(self, system: System) -> Flags:
+        return np.ones(len(system), np.bool_)
+
+    def __repr__(self) -> str:
+        return "select()"
+
+
+@dataclass(frozen=True, repr=False)
+class _Species(Selection):
+    labels: tuple[str, ...]
+
+    def mask(self, system: System) -> Flags:
+        for label in self.labels:
+            if label not in system.labels:
+                known = ", ".join(map(repr, system.labels))
+                raise InputError(f"the selection names species {label!r}, but the system's species are {known}")
+        return np.array([label in self.labels for label in system.labels])[system.types]
+
+    def __repr__(self) -> str:
+        return f"select(species={self.labels[0] if len(self.labels) == 1 else list(self.labels)!r})"
+
+
+@dataclass(frozen=True, repr=False)
+class _Indices(Selection):
+    packed: bytes  # unlike an array, bytes compare and hash by value
+
+    def mask(self, system: System) -> Flags:
+        indices = np.frombuffer(self.packed, np.int64)
+        if len(indices) and indices[-1] >= len(system):
+            raise InputError(
+                f"the selection has index {indices[-1]}, but the atoms are numbered 0 to {len(system) - 1}"
+            )
+        chosen = np.zeros(len(system), np.bool_)
+        chosen[indices] = True
+        return chosen
+
+    def __repr__(self) -> str:
+        indices = np.frombuffer(self.packed, np.int64)
+        if len(indices) <= _INDICES_IN_REPR:
+            return f"select(indices={indices.tolist()})"
+        return f"select(indices=<{len(indices)} from {indices[0]} to {indices[-1]}>)"
+
+
+@dataclass(frozen=True, repr=False)
+class _Mask(Selection):
+    packed: bytes
+
+    def mask(self, system: System) -> Flags:
+        if len(self.packed) != len(system):
+            raise InputError(f"the selection's mask has {len(self.packed)} values, but there are {len(system)} atoms")
+        return np.frombuffer(self.packed, np.bool_).copy()
+
+    def __repr__(self) -> str:
+        return f"select(mask=<{self.packed.count(1)} of {len(self.packed)}>)"
+
+
+@dataclass(frozen=True, repr=False)
+class _Not(Selection):
+    part: Selection
+
+    def mask(self, system: System) -> Flags:
+        return ~self.part.mask(system)
+
+    def __invert__(self) -> Selection:
+        return self.part
+
+    def __repr__(self) -> str:
+        return f"~{_as_operand(self.part)}"
+
+
+@dataclass(frozen=True, repr=False)
+class _Combination(Selection):
+    parts: tuple[Selection, ...]
+
+    @classmethod
+    def of(cls, *operands: Selection) -> Selection:
+        # Kept flat, so that a union built up in a long loop does not run into the recursion limit.
+        parts = tuple(part for each in operands for part in (each.parts if isinstance(each, cls) else (each,)))
+        return parts[0] if len(parts) == 1 else cls(parts)
+
+
+class _AllOf(_Combination):
+    def mask(self, system: System) -> Flags:
+        chosen = np.ones(len(system), np.bool_)
+        for part in self.parts:
+            chosen &= part.mask(system)
+        return chosen
+
+    def __repr__(self) -> str:
+        return " & ".join(map(_as_operand, self.parts))
+
+
+class _AnyOf(_Combination):
+    def mask(self, system: System) -> Flags:
+        chosen = np.zeros(len(system), np.bool_)
+        for part in self.parts:
+            chosen |= part.mask(system)
+        return chosen
+
+    def __repr__(self) -> str:
+        return " | ".join(map(_as_operand, self.parts))
+
+
+def _as_operand(selection: Selection) -> str:
+    return f"({selection!r})" if isinstance(selection, _Combination) else repr(selection)
+
+
+def _items(value: Any) -> list[Any]:
+    return list(value) if np.iterable(value) and not isinstance(value, str) else [value]
+
+
+def _distinct_indices(value: Any) -> NDArray[np.int64]:
+    array = np.atleast_1d(arguments.as_array("indices", value if isinstance(value, np.ndarray) else _items(value)))
+    if array.dtype == np.bool_:
+        raise InputError("indices must be whole numbers; give True and False as mask=")
+    indices = np.sort(arguments.whole_numbers("indices", array, (None,)))
+    if len(indices) and indices[0] < 0:
+        raise InputError(f"indices count from 0, and {indices[0]} is negative")
+    return indices[np.diff(indices, prepend=-1) > 0]
+
+
+def _flags(value: Any) -> Flags:
+    array = arguments.as_array("mask", value)
+    if array.dtype != np.bool_ or array.ndim != 1:
+        raise InputError(f"mask must be True or False for each atom, not {array.dtype} values of shape {array.shape}")
+    return array
