@@ -220,6 +220,11 @@ def test_faults_are_located(read_text, old, new, message):
         read_text(CLEAN.replace(old, new))
 
 
+def test_a_repeated_bond_is_located(read_text):
+    with pytest.raises(InputError, match="line 32: atoms 4 and 30 are bonded already"):
+        read_text(CLEAN.replace("1 bonds", "2 bonds") + "2 1 4 30")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [({"species": "Fe"}, "2 atom types"), ({"index": 1}, "one frame"), ({"format": "dump"}, "format must be")],

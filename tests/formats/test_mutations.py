@@ -4,10 +4,11 @@ import warnings
 
 import pytest
 
-from tests.formats import test_eam, test_extxyz, test_lammps_data
+from tests.formats import test_eam, test_extxyz, test_lammps_data, test_pair_table
 from tisim.errors import InputError
 from tisim.formats import read
 from tisim.formats.eam import read_eam
+from tisim.formats.pair_table import read_pair_table
 
 WORDS = [
     "",
@@ -46,8 +47,9 @@ def mutated(content, rng):
         ("a.xyz", read, test_extxyz.CLEAN),
         ("a.eam.fs", read_eam, test_eam.fs_text()),
         ("a.eam", read_eam, FUNCFL),
+        ("a.table", read_pair_table, test_pair_table.CLEAN),
     ],
-    ids=["data", "extxyz", "setfl", "funcfl"],
+    ids=["data", "extxyz", "setfl", "funcfl", "table"],
 )
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name, reader, content):
     path, rng, refusals = tmp_path / name, random.Random(1), []

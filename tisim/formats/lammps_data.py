@@ -14,7 +14,7 @@ from tisim.formats.lammps_sections import DataFile, split_data_file
 from tisim.formats.lammps_types import AtomTypes, repeats
 from tisim.formats.text import Column, Passage
 from tisim.system import System
-from tisim.system.arguments import Integers, Periodic
+from tisim.system.arguments import Integers, Periodic, repeated_bonds
 
 Table = NDArray[np.void]
 
@@ -169,6 +169,10 @@ def _bonds(data: DataFile, ids: Integers) -> Integers | None:
     table = body.table(columns)
     body.refuse_rows(table["atom1"] == table["atom2"], lambda row: f"atom {table['atom1'][row]} is bonded to itself")
     pairs = np.column_stack([_indices_of(body, table[end], ids) for end in ("atom1", "atom2")])
+    body.refuse_rows(
+        repeated_bonds(pairs, len(ids)),
+        lambda row: f"atoms {table['atom1'][row]} and {table['atom2'][row]} are bonded already; list each bond once",
+    )
     return pairs[np.argsort(table["id"], kind="stable")]
 
 

@@ -21,7 +21,7 @@ _FORMATS = {"data": "data", "lammps-data": "data", "extxyz": "extxyz", "xyz": "e
 _SUFFIXES = {".data": "data", ".lmp": "data", ".extxyz": "extxyz", ".xyz": "extxyz"}
 
 
-def read(  # noqa: PLR0917
+def read(
     path: PathLike,
     index: int = -1,
     format: str | None = None,
