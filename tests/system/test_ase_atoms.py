@@ -62,3 +62,9 @@ def test_constraints_are_not_dropped_silently():
     atoms.set_constraint(FixAtoms([0]))
     with pytest.warns(UserWarning, match="FixAtoms"):
         System.from_ase(atoms)
+
+
+def test_bonds_are_not_dropped_silently():
+    with pytest.warns(UserWarning, match="no place for bonds") as caught:
+        System("C", np.eye(3), bonds=[[0, 1]]).to_ase()
+    assert caught[0].filename == __file__

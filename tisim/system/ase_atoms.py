@@ -34,6 +34,9 @@ def atoms_of(system: System) -> Atoms:
     from ase import Atoms
     from ase.data import atomic_numbers
 
+    if len(system.bonds):
+        message = f"ASE's Atoms has no place for bonds, so these {len(system.bonds)} are left out"
+        warnings.warn(f"{message}; replace(bonds=...) puts them back after from_ase()", stacklevel=3)
     symbols = tuple(element_of(label) or NO_ELEMENT for label in system.labels)
     numbers = np.array([atomic_numbers[symbol] for symbol in symbols])[system.types]
     atoms = Atoms(numbers=numbers, positions=system.positions, cell=system.box, pbc=system.periodic)

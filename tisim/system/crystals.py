@@ -1,9 +1,7 @@
-"""Perfect crystals in rectangular boxes."""
+"""Perfect crystals and random alloys."""
 
-import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,41 +14,14 @@ from tisim.system import arguments
 from tisim.system.arguments import Integers
 from tisim.system.elements import standard_mass
 from tisim.system.system import System
+from tisim.system.unit_cells import unit_cell
 
-Vectors = tuple[tuple[int, int, int], ...]
-
-# Coordinates are whole twelfths of the rectangular cell's edges, so no site is lost or doubled by rounding.
-_EDGE = 12
-_SIMPLE = ((12, 0, 0), (0, 12, 0), (0, 0, 12))
-_BODY_CENTRED = ((-6, 6, 6), (6, -6, 6), (6, 6, -6))
-_FACE_CENTRED = ((0, 6, 6), (6, 0, 6), (6, 6, 0))
-_BASE_CENTRED = ((12, 0, 0), (6, 6, 0), (0, 0, 12))
-_LARGEST_INDEX = 1000
-
-
-@dataclass(frozen=True)
-class _Structure:
-    primitive: Vectors
-    basis: Vectors = ((0, 0, 0),)
-    species_count: int = 1
-    b_over_a: float = 1.0
-    default_c_over_a: float | None = None  # None for a cubic structure
-
-
-_STRUCTURES = {
-    "sc": _Structure(_SIMPLE),
-    "bcc": _Structure(_BODY_CENTRED),
-    "fcc": _Structure(_FACE_CENTRED),
-    "hcp": _Structure(_BASE_CENTRED, ((0, 0, 0), (0, 4, 6)), b_over_a=math.sqrt(3), default_c_over_a=math.sqrt(8 / 3)),
-    "diamond": _Structure(_FACE_CENTRED, ((0, 0, 0), (3, 3, 3))),
-    "B2": _Structure(_SIMPLE, ((0, 0, 0), (6, 6, 6)), species_count=2),
-    "L10": _Structure(_BASE_CENTRED, ((0, 0, 0), (6, 0, 6)), species_count=2, default_c_over_a=1.0),
-}
+Occupant = str | Mapping[str, float]
 
 
 def crystal(
-    species: str | Sequence[str],
-    structure: str,
+    species: Occupant | Sequence[Occupant],
+    structure: str | ArrayLike,
     *,
     a: float,
     c: float | None = None,
@@ -59,115 +30,106 @@ def crystal(
     periodic: ArrayLike = True,
     moment: ArrayLike | Mapping[str, ArrayLike] | None = None,
     mass: float | Mapping[str, float] | None = None,
+    basis: ArrayLike | None = None,
+    seed: int = 0,
 ) -> System:
-    """A perfect crystal in a rectangular box, with an atom at the origin.
+    """A crystal: a lattice, with the sites of a basis around each of its points.
 
     Args:
-        species: a label; two for B2 (corner, centre) and L10 (layers that alternate along z).
-        structure: "sc", "bcc", "fcc", "hcp", "diamond", "B2" or "L10". The cell of hcp is a × √3 a × c, with 4 atoms.
+        species: a label, or one for each site. A dict in a label's place is a random mixture, by fractions that sum
+            to 1 or by numbers of atoms: {"Fe": 0.9, "Cr": 0.1}.
+        structure: "sc", "bcc" or "fcc", which have one site; "hcp", "diamond", "B2" (corner, centre) or "L10" (layers
+            along z), which have two; or any three lattice vectors as rows, in units of `a`.
         a: the lattice constant, in Å.
-        c: the cell's height in Å, for hcp (default √(8/3) a) and L10 (default a).
+        c: the cell's height in Å, for hcp (default √(8/3) a, in a cell of a × √3 a × c) and L10 (default a).
         repeat: the number of cells, along all axes or along each.
-        orient: three perpendicular integer directions of a cubic structure, which become x, y and z. The cell's edges
-            are then the shortest lattice translations along them.
+        orient: three lattice directions in whole numbers, four of them each for hcp. The shortest translations along
+            them become the cell's edges, the first along x and the second in the xy plane. In a cubic structure they
+            must be perpendicular.
         periodic: for all axes or for each.
-        moment: a vector in μB, or a dict of them by label.
+        moment: in μB, in the axes of the result; a vector, one for each site, or a dict of vectors by label.
         mass: in u, or a dict by label. The default is the element's.
+        basis: the sites, as fractions of the cube's edges for "sc", "bcc" and "fcc", or of the lattice vectors.
+        seed: chooses where the atoms of a mixture go.
     """
-    lattice = _STRUCTURES[checks.one_of("structure", structure, _STRUCTURES)]
-    labels = _labels(species, structure, lattice.species_count, mass)
-    scale = _cell_lengths(structure, a, c)
-    repeats = _repeats(repeat)
-    if orient is not None and lattice.default_c_over_a is not None:
-        raise InputError(f"orient is for cubic structures, and {structure} is not one")
-    edges = np.array(_SIMPLE) if orient is None else _oriented_edges(orient, lattice)
-    steps = _lattice_steps(edges, lattice)
-    arguments.atom_count(math.prod(steps) * len(lattice.basis) * math.prod(repeats))
+    cell = unit_cell(structure, a, c, basis)
+    occupants = _occupants(species, cell.site_count, each_site=cell.is_compound)
+    labels = tuple(sorted({label for shares in occupants for label in shares}))
+    masses = _masses(mass, labels)
+    moments = _moments(moment, labels, cell.site_count)
+    random = np.random.default_rng(checks.integer("seed", seed))
+    repeats = arguments.repeats("repeat", repeat)
 
-    fractions, kinds = _sites(edges, steps, lattice)
-    lengths = scale * np.linalg.norm(edges, axis=1) / _EDGE
-    cells = np.indices(repeats).reshape(3, -1).T
-    kinds = np.tile(kinds, len(cells))
+    edges, fractions, sites = cell.oriented(orient, copies=math.prod(repeats))
+    corners = np.indices(repeats).reshape(3, -1).T
+    sites = np.tile(sites, len(corners))
+    types = np.empty(len(sites), np.int64)
+    for site, shares in enumerate(occupants):
+        occupied = np.flatnonzero(sites == site) if len(occupants) > 1 else np.arange(len(sites))
+        drawn = np.repeat([labels.index(label) for label in shares], _counts(shares, len(occupied)))
+        types[occupied] = random.permutation(drawn) if len(shares) > 1 else drawn
     return System(
-        labels[0] if len(labels) == 1 else np.array(labels)[kinds],
-        ((cells[:, None] + fractions) * lengths).reshape(-1, 3),
-        lengths * repeats,
+        labels[0] if len(labels) == 1 else np.array(labels)[types],
+        (corners[:, None] + fractions).reshape(-1, 3) @ edges,
+        edges * np.array(repeats)[:, None],
         periodic,
-        masses=mass if mass is None or isinstance(mass, Mapping) else checks.positive("mass", mass),
-        moments=None if moment is None else _moments(moment, labels)[kinds],
+        masses=masses[types],
+        moments=None if moment is None else moments[sites, types],
     )
 
 
-def _labels(species: Any, structure: str, count: int, mass: Any) -> tuple[str, ...]:
+def _occupants(species: Any, site_count: int, *, each_site: bool) -> list[dict[str, float]]:
+    """The shares of the labels, for all sites together or for each."""
     given = list(species) if isinstance(species, list | tuple | np.ndarray) else [species]
-    if len(given) != count:
-        wanted = "one species" if count == 1 else "two species, such as ('Fe', 'Al')"
-        raise InputError(f"{structure} takes {wanted}, not {species!r}")
-    labels = tuple(map(arguments.label, given))
-    for label in labels:
-        has_mass = label in mass if isinstance(mass, Mapping) else mass is not None
-        if not has_mass and standard_mass(label) is None:
+    if each_site and len(given) != site_count:
+        raise InputError(f"this structure takes two species, such as ('Fe', 'Al'), not {species!r}")
+    if len(given) not in (1, site_count):
+        raise InputError(
+            f"species must be one label, or one for each site of the basis (it has {site_count}), not {species!r}; "
+            "a random alloy is a dict, such as {'Fe': 0.9, 'Cr': 0.1}"
+        )
+    return [_shares(each if isinstance(each, Mapping) else {arguments.label(each): 1}) for each in given]
+
+
+def _shares(mixture: Mapping[str, float]) -> dict[str, float]:
+    # Sorted, so that equal dicts give the same alloy.
+    labels = sorted(map(arguments.label, mixture))
+    return {label: checks.number(f"the share of {label!r}", mixture[label], at_least=0) for label in labels}
+
+
+def _counts(shares: dict[str, float], total: int) -> Integers:
+    """Whole numbers that sum to `total`; the largest remainders are rounded up."""
+    values = np.array(list(shares.values()))
+    if abs(values.sum() - 1) > 1e-6 and (values.sum() != total or (values % 1).any()):
+        raise InputError(
+            f"a mixture takes fractions that sum to 1, or numbers of atoms that sum to {total}, not {shares}"
+        )
+    exact = values * (total / values.sum())
+    counts: Integers = exact.astype(np.int64)
+    counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1
+    return counts
+
+
+def _masses(mass: Any, labels: tuple[str, ...]) -> Floats:
+    given = arguments.by_label("mass", mass, labels) if isinstance(mass, Mapping) else dict.fromkeys(labels, mass)
+    masses = [standard_mass(label) if given.get(label) is None else given[label] for label in labels]
+    for label, value in zip(labels, masses, strict=True):
+        if value is None:
             raise InputError(f"species {label!r} names no element, so its mass is unknown; give mass=")
-    return labels
+    return np.array([checks.positive("mass", value) for value in masses])
 
 
-def _cell_lengths(structure: str, a: float, c: float | None) -> Floats:
-    lattice = _STRUCTURES[structure]
-    a = checks.positive("a", a)
-    if c is not None and lattice.default_c_over_a is None:
-        raise InputError(f"{structure} is cubic and takes no c")
-    c = a * (lattice.default_c_over_a or 1.0) if c is None else checks.positive("c", c)
-    return np.array([a, a * lattice.b_over_a, c])
-
-
-def _repeats(repeat: Any) -> list[int]:
-    counts = np.array(repeat, dtype=object)
-    if counts.shape not in ((), (3,)):
-        raise InputError(f"repeat must be one whole number or three, not {repeat!r}")
-    return [checks.integer("repeat", count, at_least=1) for count in np.broadcast_to(counts, 3)]
-
-
-def _moments(moment: Any, labels: tuple[str, ...]) -> Floats:
-    given = (
-        arguments.by_label("moment", moment, labels) if isinstance(moment, Mapping) else dict.fromkeys(labels, moment)
-    )
-    return np.array([checks.finite_array("moment, a vector,", given.get(label, (0, 0, 0)), (3,)) for label in labels])
-
-
-def _oriented_edges(orient: ArrayLike, lattice: _Structure) -> Integers:
-    given = checks.finite_array("orient", orient, (3, 3))
-    if (given % 1).any() or np.abs(given).max() > _LARGEST_INDEX or not given.any(axis=1).all():
-        raise InputError(f"orient must be three non-zero directions, in whole numbers up to {_LARGEST_INDEX}")
-    directions = given.astype(np.int64)
-    for first, second in itertools.combinations(directions, 2):
-        if first @ second:
-            raise InputError(f"orient's directions {first.tolist()} and {second.tolist()} are not perpendicular")
-    edges = _EDGE * directions
-    shortest: Integers = edges // np.gcd.reduce(_in_primitive_vectors(edges, lattice), axis=1)[:, None]
-    return shortest
-
-
-def _in_primitive_vectors(edges: Integers, lattice: _Structure) -> Integers:
-    return np.asarray(np.rint(edges @ np.linalg.inv(lattice.primitive)), dtype=np.int64)
-
-
-def _lattice_steps(edges: Integers, lattice: _Structure) -> tuple[int, int, int]:
-    """How many steps along each primitive vector reach every lattice point of the cell once, up to its periodicity.
-
-    They are the diagonal of the cell's Hermite normal form, which follows from the divisors of its minors.
-    """
-    u, v, w = _in_primitive_vectors(edges, lattice).T
-    minors = np.cross(u, v)
-    first, second, third = math.gcd(*u), math.gcd(*minors), abs(int(minors @ w))
-    return first, second // first, third // second
-
-
-def _sites(edges: Integers, steps: tuple[int, int, int], lattice: _Structure) -> tuple[Floats, Integers]:
-    """The cell's sites as fractions of its edges, and the index of each one's species."""
-    points = np.indices(steps).reshape(3, -1).T @ np.array(lattice.primitive)
-    sites = (points[:, None] + np.array(lattice.basis)).reshape(-1, 3)
-    kinds = np.tile(np.arange(len(lattice.basis)) % lattice.species_count, len(points))
-    squares = (edges**2).sum(axis=1)
-    along = (sites @ edges.T) % squares
-    order = np.lexsort(along.T[::-1])
-    return along[order] / squares, kinds[order]
+def _moments(moment: Any, labels: tuple[str, ...], site_count: int) -> Floats:
+    """(sites, labels, 3)."""
+    if isinstance(moment, Mapping):
+        given = arguments.by_label("moment", moment, labels)
+        table = np.array([checks.finite_array("moment, a vector,", given.get(key, (0, 0, 0)), (3,)) for key in labels])
+    else:
+        array = arguments.as_array("moment", (0, 0, 0) if moment is None else moment)
+        if array.shape not in ((3,), (site_count, 3)):
+            raise InputError(
+                f"moment must be a vector, or one for each site of the basis (it has {site_count}), "
+                f"not of shape {array.shape}; basis= gives a lattice more sites"
+            )
+        table = checks.finite_array("moment", array, array.shape).reshape(-1, 1, 3)
+    return np.broadcast_to(table, (site_count, len(labels), 3))

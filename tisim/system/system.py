@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 
 from tisim import checks
 from tisim.checks import Floats, frozen
-from tisim.system import arguments, ase_atoms
+from tisim.errors import InputError
+from tisim.system import arguments, ase_atoms, editing
 from tisim.system.arguments import Integers, Labels, Periodic, Types
 from tisim.system.elements import element_of, standard_mass
+from tisim.system.selections import Selection, as_selection
 
 if TYPE_CHECKING:
     from ase import Atoms
@@ -47,7 +49,7 @@ class System:
         moments: (N, 3) or one vector, in μB, along the magnetisation. Zero means a non-magnetic atom.
         charges: (N,) or a number, in e.
         molecules: (N,) whole numbers that say which molecule each atom is in.
-        bonds: (M, 2) atom indices, counted from 0.
+        bonds: (M, 2) atom indices, counted from 0, each bond once. A bond joins nearest images.
 
     Attributes:
         labels: the distinct species, sorted.
@@ -135,13 +137,72 @@ class System:
             vars(new)["masses"] = self._masses_as(new.labels, new.types)
         return new
 
+    def repeat(self, counts: int | Sequence[int]) -> System:
+        """Copies side by side, in a box `counts` times as long on all axes or on each.
+
+        The atoms come one copy after another. Bonds through a periodic face reach into the next copy, and each copy
+        has molecule numbers of its own.
+        """
+        return editing.repeated(self, arguments.repeats("counts", counts))
+
+    def cut(self, selection: Selection) -> System:
+        """Only the selected atoms and the bonds among them, in the same order, places and box."""
+        kept = as_selection("what cut() keeps", selection).mask(self)
+        if not kept.any():
+            raise InputError(f"cut() would leave no atoms, since {selection!r} selects none")
+        return editing.subset(self, kept)
+
+    def join(self, other: System, *, axis: int | str | None = None, gap: float = 0.0) -> System:
+        """These atoms, and then those of `other`, whose molecules are renumbered if the numbers would clash.
+
+        Args:
+            axis: with None, atoms stay where they are, in this system's box (or the other's, if this has none). With
+                0, 1, 2 or "x", "y", "z", `other` is stacked at the end of that edge, and the box holds both.
+            gap: in Å, added at each interface of a stack; a periodic axis has two.
+        """
+        if not isinstance(other, System):
+            raise InputError(f"join() takes a System, not a {type(other).__name__}")
+        gap = checks.number("gap", gap)
+        if axis is not None:
+            return editing.stacked(self, other, arguments.axis(axis), gap)
+        if gap:
+            raise InputError("a gap needs an axis to stack along")
+        return editing.merged(self, other)
+
+    def translate(self, shift: ArrayLike) -> System:
+        """With every atom moved by the vector `shift`, in Å, and not wrapped. The box stays."""
+        return self.replace(positions=self.positions + checks.finite_array("shift", shift, (3,)))
+
+    def wrap(self) -> System:
+        """With every atom at its image in the box, along the periodic axes."""
+        return self.replace(positions=editing.wrapped_positions(self))
+
+    def strain(self, strain: ArrayLike) -> System:
+        """With atoms and box deformed about the origin, r → (1 + ε) r. Velocities and moments stay.
+
+        Args:
+            strain: the engineering strain ε, on all axes or on each; or a 3×3 matrix ε[i, j] = ∂u_i/∂r_j, so that
+                ε[0, 1] alone is a simple shear that moves x in proportion to y.
+        """
+        transposed = editing.deformation_gradient(strain).T
+        return self.replace(
+            positions=self.positions @ transposed, box=None if self.box is None else self.box @ transposed
+        )
+
+    def remove_overlaps(self, distance: float, *, molecules: bool = False) -> System:
+        """Without each atom that is closer than `distance` (Å) to an earlier one that stays, through faces too.
+
+        With `molecules`, whole molecules go in the same way, and atoms of one molecule never overlap.
+        """
+        return editing.without_overlaps(self, distance, molecules=checks.flag("molecules", molecules))
+
     @classmethod
     def from_ase(cls, atoms: Atoms) -> System:
         """Converts ASE's `Atoms`. Collinear moments point along z; constraints are left out, with a warning."""
         return cls(**ase_atoms.system_arguments(atoms))
 
     def to_ase(self) -> Atoms:
-        """Converts to ASE's `Atoms`, with everything but the bonds, for which it has no place."""
+        """Converts to ASE's `Atoms`, which has no place for bonds; they are left out, with a warning."""
         return ase_atoms.atoms_of(self)
 
     def _check_and_keep(self, **given: Any) -> None:

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tisim import checks
+from tisim.checks import Floats
+from tisim.system import lattice
+from tisim.system.arguments import Integers
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -37,3 +40,52 @@ def bond_separations(system: System, most: int = 3) -> csr_array:
     rounds.setdiag(0)
     rounds.eliminate_zeros()
     return rounds
+
+
+def bond_shifts(system: System) -> Floats:
+    """(M, 3), in Å: what takes each bond's second atom to its image nearest the first."""
+    return _shifts(system, *system.bonds.T)
+
+
+def bond_lengths(system: System) -> Floats:
+    """(M,), in Å, between nearest images."""
+    first, second = system.positions[system.bonds.T]
+    return np.asarray(np.linalg.norm(second - first + bond_shifts(system), axis=1))
+
+
+def bonded_clusters(bonds: Integers, count: int) -> Integers:
+    """For each of `count` atoms, a number that it shares with the atoms that bonds lead to."""
+    from scipy.sparse.csgraph import connected_components
+
+    return np.asarray(connected_components(_graph(bonds, count), directed=False)[1], np.int64)
+
+
+def whole_positions(system: System) -> Floats:
+    """Positions with bonded atoms next to each other, not across a face. The first atom of each cluster stays."""
+    from scipy.sparse.csgraph import breadth_first_order
+
+    if not bond_shifts(system).any():
+        return system.positions
+    count = len(system)
+    _, roots = np.unique(bonded_clusters(system.bonds, count), return_index=True)
+    # An extra node, tied to every cluster, lets one search span them all.
+    ties = np.column_stack([np.full(len(roots), count), roots])
+    _, parents = breadth_first_order(_graph(np.vstack([system.bonds, ties]), count + 1), count, directed=False)
+    parents = parents[:count]
+    parents[roots] = roots
+    shifts = _shifts(system, parents, np.arange(count))
+    # Each round doubles how far up the tree the shifts have been summed.
+    while (parents != parents[parents]).any():
+        shifts, parents = shifts + shifts[parents], parents[parents]
+    return system.positions + shifts
+
+
+def _shifts(system: System, origins: Integers, targets: Integers) -> Floats:
+    separations = system.positions[targets] - system.positions[origins]
+    return lattice.nearest_image_shifts(separations, lattice.periodic_edges(system.box, system.periodic))
+
+
+def _graph(bonds: Integers, count: int) -> csr_array:
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(bonds)), tuple(bonds.T.astype(np.int32))), (count, count))
