@@ -1,8 +1,10 @@
 """LAMMPS from its PyPI wheel: the independent engine that tests compare with."""
 
 import numpy as np
+from numpy.testing import assert_allclose
 
 import tisim as ts
+from tests.cases import rms
 from tisim.benchmarks.peer import potentials_folder, start_lammps
 
 POTENTIALS = potentials_folder()
@@ -10,10 +12,21 @@ lammps = start_lammps
 
 # Its metal units turn eV/Å³ into bar with this rounded constant.
 _BAR_PER_EV_A3 = 1.6021765e6
+_ROOM_FOR_BONDS = "bond/types 1 extra/bond/per/atom 4 extra/special/per/atom 30"
 _TO_TENSOR = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])
 
 
-def lammps_results(system, commands, steps=0):
+def _topology_commands(system):
+    charges = [f"set atom {k + 1} charge {charge}" for k, charge in enumerate(system.charges)]
+    last = len(system.bonds) - 1
+    bonds = [
+        f"create_bonds single/bond 1 {i + 1} {j + 1} special {'yes' if k == last else 'no'}"
+        for k, (i, j) in enumerate(system.bonds)
+    ]
+    return "\n".join(charges + bonds)
+
+
+def lammps_results(system, commands, steps=0, style="atomic"):
     """What LAMMPS gives for a system with a lower-triangular box, under the names and units of tisim's state.
 
     Atom types are in the order of `system.labels`.
@@ -22,9 +35,10 @@ def lammps_results(system, commands, steps=0):
     engine, count = lammps(), len(system)
     engine.commands_string(f"""
         units metal
+        atom_style {style}
         atom_modify map array sort 0 0
         region box prism 0 {xx} 0 {yy} 0 {zz} {xy} {xz} {yz}
-        create_box {len(system.labels)} box""")
+        create_box {len(system.labels)} box {_ROOM_FOR_BONDS if style == "full" else ""}""")
     wrapped = system.positions @ np.linalg.inv(system.box) % 1 @ system.box
     engine.create_atoms(
         count,
@@ -36,6 +50,7 @@ def lammps_results(system, commands, steps=0):
     engine.commands_string(f"""
         {commands}
         {masses}
+        {_topology_commands(system) if style == "full" else ""}
         neigh_modify every 1 delay 0 check yes one 5000
         compute energy all pe/atom
         compute virial all stress/atom NULL virial
@@ -55,3 +70,15 @@ def lammps_results(system, commands, steps=0):
     }
     engine.close()
     return results
+
+
+def assert_same_as_lammps(system, model, commands, double, style="atomic"):
+    expected, state = lammps_results(system, commands, style=style), ts.Simulation(system, model).state
+    force = rms(expected["forces"])
+    assert_allclose(state.forces, expected["forces"], rtol=0, atol=1e-6 if double else 1e-4 * force)
+    assert_allclose(state.potential_energy, expected["potential_energy"], rtol=1e-11 if double else 1e-6)
+    # LAMMPS's rounded constants limit the stress to 1e-7.
+    assert_allclose(state.stress, expected["stress"], rtol=3e-7, atol=1e-7 if double else 2e-4 * max(force, 1))
+    for name in ("atom_energies", "atom_virials"):
+        scale = np.abs(expected[name]).max()
+        assert_allclose(getattr(state, name), expected[name], rtol=0, atol=(1e-9 if double else 1e-4) * scale)

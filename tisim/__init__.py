@@ -4,39 +4,85 @@ Units are Å, ps, eV, u, K, GPa, tesla and μB. Multipliers convert into them, a
 """
 
 from tisim.backend import Backend, init
-from tisim.dynamics import Dynamics, Langevin, SpinLangevin
+from tisim.dynamics import Dynamics, Fixed, Langevin, SpinLangevin
 from tisim.engine.state import State
 from tisim.errors import BackendError, ConvergenceError, InputError, InstabilityError, TisimError
-from tisim.forces import EAM, Exchange, LennardJones, Model, Term, Zeeman
+from tisim.forces import (
+    EAM,
+    FENE,
+    WCA,
+    ZBL,
+    Buckingham,
+    DampedCoulomb,
+    Exchange,
+    Exclusions,
+    ExternalForce,
+    ExternalPotential,
+    HarmonicBond,
+    LennardJones,
+    Mie,
+    Model,
+    Morse,
+    PairPotential,
+    PairTable,
+    SoftHarmonic,
+    Term,
+    Wall,
+    Yukawa,
+    Zeeman,
+)
 from tisim.formats import read, write
 from tisim.outputs import Log, LogFile, Trajectory
+from tisim.reduced import ReducedUnits
 from tisim.simulation import Simulation
-from tisim.system import System, crystal
+from tisim.system import Block, Cylinder, Selection, Sphere, System, crystal, select
 from tisim.units import bar, fs, joule, kB, kcal_per_mol, kJ_per_mol, meV, mRy, nm, ns, per_second
 
 __version__ = "0.1.0"
 
 __all__ = [
     "EAM",
+    "FENE",
+    "WCA",
+    "ZBL",
     "Backend",
     "BackendError",
+    "Block",
+    "Buckingham",
     "ConvergenceError",
+    "Cylinder",
+    "DampedCoulomb",
     "Dynamics",
     "Exchange",
+    "Exclusions",
+    "ExternalForce",
+    "ExternalPotential",
+    "Fixed",
+    "HarmonicBond",
     "InputError",
     "InstabilityError",
     "Langevin",
     "LennardJones",
     "Log",
     "LogFile",
+    "Mie",
     "Model",
+    "Morse",
+    "PairPotential",
+    "PairTable",
+    "ReducedUnits",
+    "Selection",
     "Simulation",
+    "SoftHarmonic",
+    "Sphere",
     "SpinLangevin",
     "State",
     "System",
     "Term",
     "TisimError",
     "Trajectory",
+    "Wall",
+    "Yukawa",
     "Zeeman",
     "bar",
     "crystal",
@@ -52,5 +98,6 @@ __all__ = [
     "ns",
     "per_second",
     "read",
+    "select",
     "write",
 ]

@@ -9,6 +9,7 @@ import numpy as np
 
 from tisim import checks
 from tisim.dynamics import Dynamics
+from tisim.engine import lists
 from tisim.engine.session import Session
 from tisim.engine.state import State
 from tisim.errors import InputError, InstabilityError
@@ -79,6 +80,20 @@ class Simulation:
         """The atoms as they are now."""
         return self._session.snapshot()
 
+    def pairs(self) -> lists.Pairs:
+        """`i, j, separation` for every listed pair within its cutoff, once each, with separation = r_j - r_i."""
+        session = self._session
+        return lists.pairs_within_cutoff(lists.Export(session.engine.listed()), session.base, session.binding.listing)
+
+    def verify(self) -> lists.Verification:
+        """Checks the device's cells and lists against a search on the host. The result is true if they agree."""
+        session = self._session
+        return lists.verify(lists.Export(session.engine.listed()), self.snapshot(), session.binding.listing)
+
+    def list_statistics(self) -> lists.ListStatistics:
+        """Builds, occupancy and memory of the neighbour lists, and the choices that tisim made for them."""
+        return lists.statistics(self._session.engine.listed())
+
     def close(self) -> None:
         """Hands the device storage, and the kernels compiled for it, to the next Simulation. Collection does too."""
         self._session.close()
@@ -92,8 +107,10 @@ class Simulation:
         self._draws += 1
         velocities = np.random.default_rng([self.seed, self._draws]).normal(size=(len(masses), 3)) / np.sqrt(masses)
         velocities -= (masses * velocities).sum(axis=0) / masses.sum()
+        if self._session.held is not None:
+            velocities[self._session.held] = 0
         drawn = (masses * velocities**2).sum() * EV_PER_U_A2_PS2
-        scale = math.sqrt(self._session.freedoms * kB * temperature / drawn) if temperature else 0.0
+        scale = math.sqrt(self._session.freedoms * kB * temperature / drawn) if drawn else 0.0
         self.state.velocities = scale * velocities
 
     def run(

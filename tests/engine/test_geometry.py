@@ -49,7 +49,7 @@ SYSTEMS = {
 def test_forces_after_several_builds(name, double):
     sim = ts.Simulation(SYSTEMS[name](), ARGON)
     log = sim.run(ts.Dynamics(20 * ts.fs), 14, every=14)
-    assert sim._session.engine.loaded.status["builds"] > 2
+    assert sim.list_statistics().builds > 2
     assert_allclose(sim.state.forces, brute_force(sim.snapshot()), rtol=0, atol=1e-9 if double else 2e-6)
     assert np.ptp(log["total_energy"]) < 0.02 * np.ptp(log["kinetic_energy"])
 

@@ -7,7 +7,7 @@ import tisim as ts
 from tests.cases import ARGON, IRON, bits, moving, warm_argon, warm_iron
 from tisim.engine import engine, queue
 from tisim.engine.device import Loaded
-from tisim.fields import arrays
+from tisim.fields.tiers import Tiers
 
 STEPS = 16
 CASES = {
@@ -27,7 +27,7 @@ def case(request):
     system, model, dynamics = CASES[request.param]
     with ts.Simulation(system, model, seed=7) as sim:
         sim.run(dynamics, STEPS, every=STEPS)
-        assert sim._session.engine.loaded.status["builds"] > 2
+        assert sim.list_statistics().builds > 2
         return (lambda seed=7: ts.Simulation(system, model, seed)), dynamics, bits(sim)
 
 
@@ -59,14 +59,15 @@ def test_rows_that_overflow_in_mid_run(name, monkeypatch):
     size_rows, grown_at, results = Loaded.size_rows, [], []
 
     def record_growth(loaded, length):
-        grown_at.append(loaded.status["first_step"][0] + loaded.status["step"])
+        if loaded.status["overflowed"]:
+            grown_at.append(loaded.status["first_step"][0] + loaded.status["step"])
         size_rows(loaded, length)
 
     monkeypatch.setattr(Loaded, "size_rows", record_growth)
     monkeypatch.setattr(engine, "_ROW_GROWTH", 1.0)
     for room in (200, 1):
         assert not grown_at
-        monkeypatch.setattr(arrays, "expected_row_length", lambda *_, room=room: room)
+        monkeypatch.setattr(Tiers, "expected_row_lengths", lambda *_, room=room: [room] * 3)
         with ts.Simulation(system, model, seed=7) as sim:
             sim.run(dynamics, STEPS, every=STEPS)
             results.append(bits(sim))

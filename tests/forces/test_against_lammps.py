@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 import tisim as ts
 from tests import peer
-from tests.cases import SHEAR, mixed, moving, rattled, rms, strained
+from tests.cases import SHEAR, mixed, moving, rattled, strained
 
 # file, its pair style, the elements to use, and their lattice
 EAM_CASES = [
@@ -27,28 +27,16 @@ def eam_case(file, style, elements, structure, a):
     return moving(rattled(strained(mixed(crystal, elements), SHEAR))), ts.EAM.from_file(path), commands
 
 
-def assert_same_as_lammps(system, model, commands, double):
-    expected, state = peer.lammps_results(system, commands), ts.Simulation(system, model).state
-    force = rms(expected["forces"])
-    assert_allclose(state.forces, expected["forces"], rtol=0, atol=1e-6 if double else 1e-4 * force)
-    assert_allclose(state.potential_energy, expected["potential_energy"], rtol=1e-11 if double else 1e-6)
-    # LAMMPS's rounded constants limit the stress to 1e-7.
-    assert_allclose(state.stress, expected["stress"], rtol=3e-7, atol=1e-7 if double else 2e-5 * max(force, 1) * 10)
-    for name in ("atom_energies", "atom_virials"):
-        scale = np.abs(expected[name]).max()
-        assert_allclose(getattr(state, name), expected[name], rtol=0, atol=(1e-9 if double else 1e-4) * scale)
-
-
 @pytest.mark.portable
 @pytest.mark.parametrize("case", EAM_CASES, ids=lambda case: case[0])
 def test_eam(case, double):
-    assert_same_as_lammps(*eam_case(*case), double)
+    peer.assert_same_as_lammps(*eam_case(*case), double)
 
 
 @pytest.mark.parametrize("case", [EAM_CASES[0], EAM_CASES[2]], ids=lambda case: case[0])
 def test_eam_past_the_end_of_its_density_table(case, double):
     system, model, commands = eam_case(*case)
-    assert_same_as_lammps(strained(system, 0.7 * np.eye(3)), model, commands, double)
+    peer.assert_same_as_lammps(strained(system, 0.7 * np.eye(3)), model, commands, double)
 
 
 @pytest.mark.portable
@@ -61,7 +49,7 @@ def test_lennard_jones_mixture(shift, double):
         for types, row in zip(("1 1", "1 2", "2 2"), parameters.values(), strict=True)
     )
     system = moving(rattled(strained(mixed(ts.crystal("Ar", "fcc", a=5.0, repeat=4), ["Ar", "Ne"]), SHEAR), 0.15))
-    assert_same_as_lammps(system, model, commands, double)
+    peer.assert_same_as_lammps(system, model, commands, double)
 
 
 @pytest.mark.portable
@@ -71,5 +59,5 @@ def test_a_hot_alloy_follows_lammps_through_several_list_builds(double):
     expected = peer.lammps_results(system, commands + "\ntimestep 0.004", steps=30)
     sim = ts.Simulation(system, model)
     sim.run(ts.Dynamics(4 * ts.fs), 30, every=30)
-    assert sim._session.engine.loaded.status["builds"] > 3
+    assert sim.list_statistics().builds > 3
     assert_allclose(sim.state.velocities, expected["velocities"], rtol=0, atol=1e-5 if double else 5e-4)

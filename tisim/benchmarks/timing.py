@@ -32,9 +32,9 @@ def time_case(workload: Workload, case: Case, seconds: float) -> Timing:
         run(SETTLING_STEPS - 100)
         steps = max(100, round(100 * seconds / run(100)))
         engine = sim._session.engine
-        launches, builds = engine.launches, engine.loaded.status["builds"]
+        launches, builds = engine.launches, sim.list_statistics().builds
         speed = atoms * steps / run(steps)
-        launches, builds = engine.launches - launches, engine.loaded.status["builds"] - builds
+        launches, builds = engine.launches - launches, sim.list_statistics().builds - builds
         physics = {check.name: check.measure(sim.state, atoms) for check in workload.checks}
     scatter = max(1.0, math.sqrt(16_000 / atoms))
     failures = [

@@ -1,15 +1,16 @@
 """Each workload: its system, its model, its dynamics, and the physics that a timed run must show."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tisim.benchmarks.peer import potentials_folder
 from tisim.dynamics import Dynamics, Langevin, SpinLangevin
 from tisim.engine.state import State
-from tisim.forces import EAM, Exchange, LennardJones, Model
+from tisim.forces import EAM, Exchange, Model, PairPotential
+from tisim.reduced import ReducedUnits
 from tisim.system import System, crystal
-from tisim.units import EV_PER_U_A2_PS2, fs, kB
+from tisim.units import fs, kB
 
 SETTLING_STEPS = 300  # before the clock starts; the checks below hold from then on
 
@@ -41,9 +42,14 @@ class Workload:
 
 
 def _melt(cells: int, _: Path | None) -> Case:
-    # With ε = 1 eV and σ = 1 Å, this mass makes 1 ps the reduced unit of time.
-    system = crystal("A", "fcc", a=(4 / 0.8442) ** (1 / 3), repeat=cells, mass=1 / EV_PER_U_A2_PS2)
-    return Case(system, Model(LennardJones(1.0, 1.0, 2.5)), Dynamics(dt=0.005), 1.44 / kB)
+    lj = ReducedUnits()
+    system = lj.crystal("fcc", density=0.8442, repeat=cells)
+    return Case(system, Model(lj.lennard_jones(2.5)), lj.dynamics(0.005), lj.temperature(1.44))
+
+
+def _melt_from_expression(cells: int, folder: Path | None) -> Case:
+    typed = PairPotential("4*e*(s/r)^6 * ((s/r)^6 - 1)", cutoff=2.5, e=1.0, s=1.0)
+    return replace(_melt(cells, folder), model=Model(typed))
 
 
 def _copper(cells: int, folder: Path | None) -> Case:
@@ -96,3 +102,5 @@ WORKLOADS = {
         ),
     ),
 }
+STANDARD_WORKLOADS = tuple(WORKLOADS)
+WORKLOADS["lj-expression"] = replace(WORKLOADS["lj"], make=_melt_from_expression)

@@ -13,13 +13,15 @@ from pathlib import Path
 from tisim import checks
 from tisim.benchmarks.peer_timing import time_lammps
 from tisim.benchmarks.timing import time_case
-from tisim.benchmarks.workloads import WORKLOADS
+from tisim.benchmarks.workloads import STANDARD_WORKLOADS, WORKLOADS
 from tisim.cli.device_options import add_device_options, start_backend
 from tisim.errors import TisimError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"{', '.join(WORKLOADS)}; default: all")
+    parser.add_argument(
+        "workloads", nargs="*", metavar="WORKLOAD", help=f"{', '.join(WORKLOADS)}; default: the first three"
+    )
     size = parser.add_mutually_exclusive_group()
     size.add_argument("--size", choices=("small", "large", "both"), help="default: small on the CPU, both on a GPU")
     size.add_argument("--cells", type=int, metavar="N", help="or this many unit cells along each edge")
@@ -31,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    names = [checks.one_of("a workload", name, WORKLOADS) for name in options.workloads or WORKLOADS]
+    names = [checks.one_of("a workload", name, WORKLOADS) for name in options.workloads or STANDARD_WORKLOADS]
     checks.positive("--seconds", options.seconds)
     if options.cells is not None:
         checks.integer("--cells", options.cells, at_least=4)
@@ -39,7 +41,7 @@ def main(options: argparse.Namespace) -> None:
     size = options.size or ("small" if backend.arch == "cpu" else "both")
     with_peer = backend.arch == "cpu" and not options.no_peer and importlib.util.find_spec("lammps") is not None
     if not options.json:
-        print(f"{backend}\n{'':5}{'atoms':>10}{'M/s':>10}{'launches/step':>15}{'steps/build':>13}  physics")
+        print(f"{backend}\n{'':13}{'atoms':>10}{'M/s':>10}{'launches/step':>15}{'steps/build':>13}  physics")
     failures = []
     for name in names:
         workload = WORKLOADS[name]
@@ -50,15 +52,15 @@ def main(options: argparse.Namespace) -> None:
             failures += [f"{name}: {failure}" for failure in timing.failures]
             record = {"workload": name, "atoms": len(case.system), "backend": str(backend), **asdict(timing)}
             line = (
-                f"{name:5}{len(case.system):10,}{timing.atom_steps_per_second / 1e6:10,.2f}"
+                f"{name:13}{len(case.system):10,}{timing.atom_steps_per_second / 1e6:10,.2f}"
                 f"{timing.launches_per_step:15.2f}{timing.steps_per_build:13.1f}  "
                 + ", ".join(f"{quantity} {value:.5g}" for quantity, value in timing.physics.items())
             )
-            if with_peer:
+            if with_peer and name in STANDARD_WORKLOADS:
                 speed, setting = time_lammps(name, case, cells, timing.steps, backend.threads)
                 record |= {"lammps_atom_steps_per_second": speed, "lammps_setting": setting}
                 ratio = timing.atom_steps_per_second / speed
-                line += f"\n{'LAMMPS':>15}{speed / 1e6:10,.2f}  ({setting}); tisim runs at {ratio:.2f}× that"
+                line += f"\n{'LAMMPS':>23}{speed / 1e6:10,.2f}  ({setting}); tisim runs at {ratio:.2f}× that"
             print(json.dumps(record) if options.json else line, flush=True)
     if failures:
         raise TisimError(f"the physics is wrong, so these speeds do not count: {'; '.join(failures)}")

@@ -2,5 +2,6 @@
 
 from tisim.dynamics.baths import Langevin, SpinLangevin
 from tisim.dynamics.dynamics import Dynamics
+from tisim.dynamics.fixed import Fixed
 
-__all__ = ["Dynamics", "Langevin", "SpinLangevin"]
+__all__ = ["Dynamics", "Fixed", "Langevin", "SpinLangevin"]

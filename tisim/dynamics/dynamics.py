@@ -1,12 +1,18 @@
 """What moves, in steps of what length, and in contact with which baths."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tisim import checks
 from tisim.dynamics.baths import Langevin, SpinLangevin
+from tisim.dynamics.fixed import Fixed, as_fixed
 from tisim.errors import InputError
 from tisim.forces import Model
 from tisim.kernels.spins import MOST_SUBSTEPS
+from tisim.system import Selection
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,7 @@ class Dynamics:
         dt: the step, in ps; write `2 * ts.fs`.
         thermostat: the lattice's bath.
         spin_bath: the spins' bath.
+        fixed: atoms that stay where they are: a selection, a Fixed for some axes only, or a list of those.
         move_atoms: False keeps the lattice rigid.
         move_spins: False freezes the moments. They move only when the model is magnetic.
         spin_substeps: cut each half step of the spins into at least so many parts. tisim takes as many as stability
@@ -31,6 +38,7 @@ class Dynamics:
     thermostat: Langevin | None = None
     spin_bath: SpinLangevin | None = None
     _: KW_ONLY
+    fixed: Selection | Fixed | Sequence[Selection | Fixed] | None = None
     move_atoms: bool = True
     move_spins: bool = True
     spin_substeps: int | None = None
@@ -39,6 +47,7 @@ class Dynamics:
 
     def __post_init__(self) -> None:
         checks.positive("dt", self.dt)
+        object.__setattr__(self, "fixed", as_fixed(self.fixed) or None)
         for name, kind in (("thermostat", Langevin), ("spin_bath", SpinLangevin)):
             if not isinstance(getattr(self, name), kind | None):
                 raise InputError(f"{name} must be a {kind.__name__} or None, not {getattr(self, name)!r}")
@@ -48,6 +57,7 @@ class Dynamics:
             checks.integer("spin_substeps", self.spin_substeps, at_least=1, at_most=MOST_SUBSTEPS)
         for option, needed in (
             ("thermostat", "move_atoms"),
+            ("fixed", "move_atoms"),
             ("remove_momentum", "move_atoms"),
             ("restore_kinetic_energy", "remove_momentum"),
             ("spin_bath", "move_spins"),
@@ -59,14 +69,20 @@ class Dynamics:
             raise InputError("with move_atoms=False and move_spins=False nothing would move")
 
 
-def conserves_momentum(dynamics: Dynamics) -> bool:
-    return dynamics.move_atoms and (dynamics.thermostat is None or dynamics.remove_momentum)
+def freedoms_of(dynamics: Dynamics | None, model: Model, held: NDArray[np.bool_] | None, atoms: int) -> int:
+    """Those of the free axes of the atoms, less one for each axis along which momentum is conserved."""
+    held_along = np.zeros(3, int) if held is None else held.sum(axis=0)
+    conserves = False
+    if dynamics is not None and dynamics.move_atoms:
+        is_isolated = dynamics.thermostat is None and not any(term._is_external for term in model.terms)
+        conserves = is_isolated or dynamics.remove_momentum
+    return 3 * atoms - int(held_along.sum()) - conserves * int((held_along == 0).sum())
 
 
-def check_combination(dynamics: Dynamics, model: Model) -> None:
+def check_combination(dynamics: Dynamics, model: Model, held: NDArray[np.bool_] | None) -> None:
     """Refuses what cannot work together."""
-    if not isinstance(dynamics, Dynamics):
-        raise InputError(f"expected a Dynamics, such as Dynamics(dt=1 * ts.fs), not {dynamics!r}")
+    if dynamics.remove_momentum and held is not None and (held != held[0]).any():
+        raise InputError("remove_momentum does not combine with fixed atoms, which take up momentum by themselves")
     if not model.magnetic:
         for option, given in (
             ("spin_bath", dynamics.spin_bath),

@@ -2,63 +2,94 @@
 
 import weakref
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tisim.backend.language import bind
+from tisim.backend.language import DeviceArray, bind
 from tisim.backend.runtime import Backend
 from tisim.checks import Floats
-from tisim.fields import layout
-from tisim.fields.arrays import Arrays
+from tisim.fields import arrays, layout
 from tisim.fields.block import pool_of
-from tisim.fields.frame import Frame, frame_for
-from tisim.forces.model import Prepared
+from tisim.fields.tiers import Tiers
+from tisim.fields.topology import features_of, pack_topology
+from tisim.forces.binding import Binding
 from tisim.kernels import transfer
-from tisim.kernels.scope import CompiledTerm, Formula, Variant
+from tisim.kernels.report import column_count
+from tisim.kernels.scope import CompiledTerm, Formula, Geometry, Variant
 from tisim.kernels.stages import NO_ATOM, Stage, run_on_four, run_on_two
 from tisim.system import System
-
-_CUTOFF_WITHOUT_PAIRS, _SKIN_WITHOUT_PAIRS = 2.0, 1.0  # Å; atoms are listed all the same
-
-
-def frame_of(system: System, terms: Sequence[Prepared]) -> Frame:
-    cutoff, skin = max((term.cutoff, term.skin) for term in terms)
-    return frame_for(system, cutoff or _CUTOFF_WITHOUT_PAIRS, skin or _SKIN_WITHOUT_PAIRS)
 
 
 class Loaded:
     """Holds a block until it is released or collected."""
 
-    def __init__(self, backend: Backend, system: System, terms: Sequence[Prepared], seed: int) -> None:
-        self.backend, self.count, self.frame = backend, len(system), frame_of(system, terms)
-        self.terms = tuple(CompiledTerm(place, term.formula, term.by_species) for place, term in enumerate(terms))
+    def __init__(self, backend: Backend, system: System, binding: Binding, seed: int) -> None:
+        self.backend, self.count, self.frame = backend, len(system), binding.frame
+        self.terms = tuple(CompiledTerm(k, term.formula, term.by_species) for k, term in enumerate(binding.terms))
+        self.magnetic = any(term.formula.magnetic for term in self.terms)
+        self.searches_all_pairs = layout.searches_all_pairs(backend.arch, self.count)
         capacity, pool = layout.capacity_for(self.count), pool_of(backend)
         self.block = pool.take(backend, capacity, layout.layout_for(backend.arch, capacity))
         self.release = weakref.finalize(self, pool.give_back, self.block)
         self.status, self.settings = self.block.status, self.block.settings
-        self.magnetic = any(term.formula.magnetic for term in terms)
-        parameters = [term.parameters for term in terms]
-        self.arrays = Arrays(self.block, self.frame, self.count, parameters, coupled=self.magnetic)
         self._launches: dict[tuple[Stage, ...], Callable[[], None]] = {}
-        self._write_records(system, seed)
+
+        listing = binding.listing
+        ranges = np.where(listing.cutoffs > 0, listing.cutoffs + self.frame.skin, 0)
+        self._tiers = Tiers(self.frame, ranges, np.bincount(system.types))
+        self.features = features_of(listing, self._tiers)
+        topology, first_header = pack_topology(listing, self._tiers, ranges)
+        self._write_records(system, binding, seed, first_header)
+        tables = arrays.pack_tables(self.block, [term.parameters for term in binding.terms])
+        self.arrays = {
+            "topology": arrays.copied_to_device(topology, "the bonds and exclusions"),
+            "tables": arrays.copied_to_device(tables, "the model's tables"),
+            "columns": arrays.device_array(self.block.real, self.count * column_count(len(self.terms)), "the reports"),
+        }
+        self.size_rows(self._tiers.expected_row_lengths(self.block.layout.lanes))
         self._write_atoms(system)
 
     def launcher(
-        self, stages: tuple[Stage, ...], uses: Callable[[Formula], object], *arrays: str
+        self, stages: tuple[Stage, ...], uses: Callable[[Formula], object] | None, *names: str
     ) -> Callable[[], None]:
-        """A kernel is compiled only for the terms that it `uses`, so that models share what they can."""
+        """Binds stages to the named arrays.
+
+        A kernel is compiled only for the terms that it `uses`, so that models share what they can. None means that it
+        uses no term, but works on the lists themselves.
+        """
         if stages not in self._launches:
-            kernel, arguments = (run_on_two, 2) if len(arrays) <= 2 else (run_on_four, 4)
-            names = (arrays * 2)[:arguments]
-            variant = Variant(self.block, self.frame.geometry, tuple(t for t in self.terms if uses(t.formula)), names)
-            self._launches[stages] = bind(kernel, stages, variant, *(getattr(self.arrays, name) for name in names))
+            self._launches[stages] = self.bound(stages, uses, {name: self.arrays[name] for name in names})
         return self._launches[stages]
 
-    def size_rows(self, length: int) -> None:
-        """Makes room for so many entries a row, and asks for the build that fills them."""
+    def bound(
+        self, stages: tuple[Stage, ...], uses: Callable[[Formula], object] | None, given: dict[str, DeviceArray]
+    ) -> Callable[[], None]:
+        terms = tuple(term for term in self.terms if uses and uses(term.formula))
+        if any(term.formula.bond for term in terms):
+            given = given | {"topology": self.arrays["topology"]}
+        kernel, arguments = (run_on_two, 2) if len(given) <= 2 else (run_on_four, 4)
+        names = (tuple(given) * 2)[:arguments]
+        features = self.features.of_pair_loop if uses else self.features
+        variant = Variant(self.block, self.frame.geometry, features, terms, names)
+        return bind(kernel, stages, variant, *(given[name] for name in names))
+
+    def size_rows(self, lengths: Sequence[int]) -> None:
+        """Makes room for so many entries in each row of each tier, and asks for the build that fills them."""
+        places, entries = arrays.row_places(self.block, self._tiers.atoms, lengths)
         self._launches.clear()
-        self.arrays.size_rows(length)
-        self.status.set(row_capacity=self.arrays.row_capacity, row_needed=0, builds_wanted=self.status["builds"] + 1)
+        for name in ("rows", "partners", "couplings"):
+            self.arrays.pop(name, None)  # frees the old ones first
+        with_images = self.frame.geometry is Geometry.THIN
+        self.arrays |= arrays.lists_of(self.block, entries, with_images=with_images, coupled=self.magnetic)
+        self.status.set(**places, overflowed=0, row_needed=0, builds_wanted=self.status["builds"] + 1)
+
+    def hold(self, held: NDArray[np.bool_] | None) -> None:
+        """Fixes the axes that an N×3 mask marks."""
+        self.status.set(holds_atoms=held is not None)
+        if held is not None:
+            transfer.write_by_id(self.block.atoms, self.block.atoms.held_axes, (held @ [1, 2, 4]).astype(np.int32))
 
     def positions(self) -> Floats:
         fractions = np.empty((self.count, 3), self.block.types.fraction)
@@ -69,36 +100,41 @@ class Loaded:
     def columns(self, first: int, number: int) -> Floats:
         """Reported per-atom values, one column for each row of the result."""
         values = np.empty(number * self.count, self.block.types.real)
-        transfer.read_columns(self.arrays.columns, first * self.count, values)
+        transfer.read_columns(self.arrays["columns"], first * self.count, values)
         return values.reshape(number, -1).astype(np.float64, copy=False)
 
-    def _write_records(self, system: System, seed: int) -> None:
+    def row_lengths(self) -> NDArray[Any]:
+        return np.asarray(self.block.work.row_length.to_numpy()[: self.count * self.block.layout.lanes])
+
+    def _write_records(self, system: System, binding: Binding, seed: int, first_header: int) -> None:
         frame = self.frame
         self.status.clear()
         self.status.set(
             atoms=self.count,
             species=len(system.labels),
             seed=np.random.SeedSequence(seed).generate_state(2).view(np.int32),
-            row_capacity=self.arrays.row_capacity,
             images=frame.images,
             open_axes=frame.open_axes,
-            builds_wanted=1,
+            has_open_axis=any(frame.open_axes),
+            first_header=first_header,
+            dropped_classes=sum(1 << dropped for dropped in binding.listing.dropped),
             fault_atom=NO_ATOM,
-            **frame.cell_grid(self.block.capacity),
+            **self._tiers.grids(1 if self.searches_all_pairs else self.block.capacity - 8),
         )
         self.settings.clear()
         self.settings.set(
             frame=frame.edges.T / self.block.turn,
             inverse_frame=np.linalg.inv(frame.edges.T) * self.block.turn,
-            range2=frame.list_range**2,
+            inverse_volume=1 / (system.volume or np.inf),
+            range2=self._tiers.ranges.ravel() ** 2,
+            weights=binding.listing.weights,
             half_skin2=(frame.skin / 2) ** 2,
             longest_move2=frame.longest_move**2,
         )
-        self.settings.push()
 
     def _write_atoms(self, system: System) -> None:
         fractions, images = self.frame.encode(system.positions, self.block.types.fraction)
         lengths = np.linalg.norm(system.moments, axis=1)
-        reals = np.column_stack([system.velocities, system.moments, system.masses, lengths])
+        reals = np.column_stack([system.velocities, system.moments, system.masses, lengths, system.charges])
         integers = np.column_stack([images, system.types])
         transfer.write_atoms(self.block.atoms, fractions, integers, reals.astype(self.block.types.real))

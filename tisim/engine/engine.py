@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tisim.backend.runtime import is_alive
 from tisim.dynamics import Dynamics
 from tisim.dynamics.plan import phases_of, settings_of
+from tisim.engine.clock import Clock
 from tisim.engine.device import Loaded
 from tisim.engine.queue import Queue
 from tisim.errors import BackendError
 from tisim.kernels import transfer
-from tisim.kernels.noise import STEP_BITS
 from tisim.kernels.report import Column, report_stages
-from tisim.kernels.stages import NO_ATOM, Fault, Phase
+from tisim.kernels.stages import NO_ATOM, STEP_BITS, Fault, Phase
 
 _ROW_GROWTH = 1.2
 _MOST_QUEUED_STEPS = 512
@@ -25,8 +28,9 @@ class Halted(Exception):
 
 
 class Engine:
-    def __init__(self, loaded: Loaded, step: int) -> None:
+    def __init__(self, loaded: Loaded, step: int, clock: Clock) -> None:
         self._loaded, self.step = loaded, step
+        self._set_clock(clock)
         self.moved_atoms = self.moved_spins = False  # since loading
         self._dynamics: Dynamics | None = None
         self._queue: Queue | None = None
@@ -47,15 +51,16 @@ class Engine:
     def release(self) -> None:
         self._loaded.release()
 
-    def use(self, dynamics: Dynamics) -> None:
+    def use(self, dynamics: Dynamics, clock: Clock, held: NDArray[np.bool_] | None) -> None:
         """Makes ready to step. An equal dynamics simply goes on."""
-        if dynamics == self._dynamics:
+        if dynamics == self._dynamics and clock == self._clock:
             return
         loaded = self.loaded
         self._pay_owed_kick()
         self._dynamics = self._queue = None
         loaded.settings.set(**settings_of(dynamics, loaded.backend.precision))
-        loaded.settings.push()
+        self._set_clock(clock)
+        loaded.hold(held)
         loaded.status.set(
             fewest_substeps=dynamics.spin_substeps or 1, restores_kinetic_energy=dynamics.restore_kinetic_energy
         )
@@ -75,22 +80,33 @@ class Engine:
                 self.step += status["step"]
                 self._restart_count()
 
-    def report(self) -> None:
-        """Fills the columns and their totals."""
+    def listed(self) -> Loaded:
+        """The loaded system, with its lists built and the device's status up to date."""
         if not self._is_listed:
             self._evaluate([Phase.DENSITY, Phase.EMBED])
         self.loaded.status.push()
-        self.loaded.launcher(report_stages(len(self.loaded.terms)), lambda formula: True, "rows", "tables", "columns")()
+        return self.loaded
+
+    def report(self) -> None:
+        """Fills the columns and their totals."""
+        self.listed().launcher(
+            report_stages(len(self.loaded.terms)), lambda formula: True, "rows", "tables", "columns"
+        )()
 
     def forgive_owed_kick(self) -> None:
         self.loaded.status.set(kick_owed=0)
+
+    def _set_clock(self, clock: Clock) -> None:
+        self._clock = clock
+        self._loaded.settings.set(epoch=clock.time, dt=clock.dt)
+        self._loaded.settings.push()
 
     def _pay_owed_kick(self) -> None:
         loaded = self.loaded
         if loaded.status["kick_owed"]:
             self.report()
             first = Column.VELOCITY * loaded.count
-            transfer.adopt_velocities(loaded.block.atoms, loaded.arrays.columns, first, loaded.count)
+            transfer.adopt_velocities(loaded.block.atoms, loaded.arrays["columns"], first, loaded.count)
             self.forgive_owed_kick()
 
     def _evaluate(self, phases: Sequence[Phase]) -> None:
@@ -105,14 +121,15 @@ class Engine:
             self._restart_count()
 
     def _restart_count(self) -> None:
-        high, low = divmod(self.step, 1 << STEP_BITS)
-        self._loaded.status.set(step=0, first_step=(low, high))
+        first, since_epoch = (divmod(step, 1 << STEP_BITS)[::-1] for step in (self.step, self.step - self._clock.step))
+        self._loaded.status.set(step=0, is_stepping=0, first_step=first, steps_since_epoch=since_epoch)
 
     def _run(self, queue: Queue, steps: int) -> None:
         status, phases = self.loaded.status, queue.phases
         following = dict(zip(phases, [*phases[1:], phases[0]], strict=True))
         self._restart_count()
         status.set(steps=steps, phase=phases[0], first_phase=phases[0], after=[following.get(p, p) for p in Phase])
+        status.set(is_stepping=Phase.DRIFT in phases)
         status.push()
         try:
             self._finish(queue)
@@ -134,8 +151,9 @@ class Engine:
             queue.learn(status["step"] - step, status["builds"] - builds)
             if status["fault"]:
                 self._halt()
-            if status["row_needed"]:
-                self.loaded.size_rows(int(_ROW_GROWTH * status["row_needed"]))
+            if status["overflowed"]:
+                grown = (_ROW_GROWTH * np.array(status["row_needed"])).astype(int)
+                self.loaded.size_rows(np.maximum(grown, status["row_capacity"]).tolist())
                 status.push()
 
     def _halt(self) -> None:

@@ -36,7 +36,9 @@ def moves_too_far(
 
 def precesses_too_fast(step: int, model: Model, reading: Reading, atom: int, dt: float) -> InstabilityError:
     sizes = np.abs(reading.per_atom(Column.TERMS, reading.terms)[atom])
-    term = max((size, name) for size, name, term in zip(sizes, model.names, model, strict=True) if term.magnetic)[1]
+    term = max((size, name) for size, name, term in zip(sizes, model.names, model.terms, strict=True) if term.magnetic)[
+        1
+    ]
     return InstabilityError(
         f"unstable at step {step}: the spin of atom {atom} would need over {MOST_SUBSTEPS} substeps to follow the "
         f"{term} field and its bath through a step of {dt / fs:g} fs. Use a shorter dt (it is in ps: write 1 * ts.fs), "
@@ -51,7 +53,9 @@ def _pushed(
     step: int, system: System, model: Model, reading: Reading, atoms: list[int], what: str, remedy: str
 ) -> InstabilityError:
     atom = atoms[0]
-    term = model.names[int(np.nan_to_num(reading.pushes()[atom], nan=np.inf).argmax())]
+    energies = reading.per_atom(Column.TERMS, reading.terms)[atom]
+    pushes = np.where(np.isfinite(energies), np.nan_to_num(reading.pushes()[atom], nan=np.inf), np.inf)
+    term, advice = model.names[pushes.argmax()], model.terms[pushes.argmax()]._advice
     message = f"unstable at step {step}: atom {atom} ({system.species[atom]}) {what}, pushed most by the {term} term."
     if len(system) > 1:
         distances = _distances(system, atom)
@@ -60,7 +64,7 @@ def _pushed(
         atoms = list(dict.fromkeys([atom, nearest, *atoms]))
     if len(atoms) > 2:
         message += f" Atoms {', '.join(map(str, atoms[2:]))} are in trouble too."
-    message += f" To go on, {remedy}remove overlapping atoms and check the units of the positions and the potential"
+    message += f" To go on, {remedy}{advice}"
     return InstabilityError(message, step=step, atoms=atoms, term=term)
 
 

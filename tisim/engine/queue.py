@@ -51,13 +51,13 @@ class Queue:
         half_step = self._spin_half_step() if Phase.SPINS_BEFORE in phases else []
         rebuild, after, start = [], [], []
         if Phase.DENSITY in phases or Phase.FORCE in phases:
-            rebuild = [launcher(neighbours.REBUILD, lambda formula: False, "rows")]
+            rebuild = [launcher(neighbours.REBUILD, None, "rows", "topology")]
         if Phase.DENSITY in phases:
             coupled = ("partners", "couplings") * self.loaded.magnetic
             after.append(launcher(forces.GATHER, lambda formula: formula.gathers, "rows", "tables", *coupled))
         after += half_step
         if Phase.FORCE in phases:
-            force_and_drift = launcher(_FORCE_AND_DRIFT, lambda formula: formula.pair, "rows", "tables")
+            force_and_drift = launcher(_FORCE_AND_DRIFT, lambda formula: formula.pushes, "rows", "tables")
             start = [force_and_drift]
             after.append(force_and_drift)
             if Phase.REMOVE_MOMENTUM in phases:

@@ -5,27 +5,32 @@ import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tisim import backend
-from tisim.dynamics.dynamics import Dynamics, check_combination, conserves_momentum
+from tisim.dynamics.dynamics import Dynamics, check_combination, freedoms_of
+from tisim.dynamics.fixed import held_axes
 from tisim.engine import instability
-from tisim.engine.device import Loaded, frame_of
+from tisim.engine.clock import Clock
+from tisim.engine.device import Loaded
 from tisim.engine.engine import Engine, Halted
 from tisim.engine.reading import Reading
 from tisim.errors import InputError, InstabilityError
-from tisim.forces.model import Model, prepare
+from tisim.forces.binding import bind_model
+from tisim.forces.model import Model, Target
 from tisim.kernels.report import Column
 from tisim.kernels.stages import Fault
-from tisim.system import System
+from tisim.system import Selection, System
 
 
 class Session:
     """Any edit unloads the device, so what follows is what a fresh simulation of the edited system would do."""
 
     def __init__(self, system: System, model: Model, seed: int) -> None:
-        self.seed, self.step = seed, 0
+        self.seed, self.step, self.clock = seed, 0, Clock()
         self.dynamics: Dynamics | None = None
-        self._epoch = (0, 0.0)  # a step, and its time; multiplying from there keeps rounding out of the clock
+        self.held: NDArray[np.bool_] | None = None  # the axes that the dynamics fixes
+        self._members: dict[Selection, NDArray[np.bool_]] = {}
         self._engine: Engine | None = None
         self._reading: Reading | None = None
         self._snapshot: System | None = None
@@ -34,27 +39,31 @@ class Session:
 
     @property
     def time(self) -> float:
-        step, time = self._epoch
-        return time + (self.step - step) * (self.dynamics.dt if self.dynamics else 0.0)
-
-    @property
-    def freedoms(self) -> int:
-        return 3 * len(self.base) - 3 * bool(self.dynamics and conserves_momentum(self.dynamics))
+        return self.clock.time_at(self.step)
 
     @property
     def engine(self) -> Engine:
         self._check_open()
         if self._engine is None:
-            self._engine = Engine(Loaded(backend.current(), self.base, self._terms, self.seed), self.step)
+            loaded = Loaded(backend.current(), self.base, self.binding, self.seed)
+            self._engine = Engine(loaded, self.step, self.clock)
         return self._engine
+
+    def members(self, selection: Selection, system: System | None = None) -> NDArray[np.bool_]:
+        """A selection keeps the atoms that it had when this simulation first used it."""
+        if selection not in self._members:
+            self._members[selection] = selection.mask(self.snapshot() if system is None else system)
+            if not self._members[selection].any():
+                warnings.warn(f"{selection!r} holds no atom", stacklevel=1)
+        return self._members[selection]
 
     def replace(self, system: System, model: Model) -> None:
         self._check_open()
-        terms = prepare(model, system)
-        frame_of(system, terms)  # refuses an impossible box now
+        binding = bind_model(model, Target(system, lambda selection: self.members(selection, system)))
         self._unload()
-        self.base, self.model, self._terms = system, model, terms  # `base` is the system as it was loaded
+        self.base, self.model, self.binding = system, model, binding  # `base` is the system as it was loaded
         self.magnetic_atoms = int(system.moments.any(axis=1).sum())
+        self.freedoms = freedoms_of(self.dynamics, model, self.held, len(system))
 
     def edit(self, **changes: Any) -> None:
         self._check_open()
@@ -62,7 +71,7 @@ class Session:
 
     def renumber(self, step: int) -> None:
         self.edit()
-        self._epoch, self.step = (step, self.time), step
+        self.clock, self.step = Clock(step, self.time, self.clock.dt), step
 
     def close(self) -> None:
         self._unload()
@@ -100,12 +109,17 @@ class Session:
     def use(self, dynamics: Dynamics) -> None:
         """Checks a dynamics, and makes it the one that sets the clock and the degrees of freedom."""
         self._check_open()
-        check_combination(dynamics, self.model)
+        if not isinstance(dynamics, Dynamics):
+            raise InputError(f"expected a Dynamics, such as Dynamics(dt=1 * ts.fs), not {dynamics!r}")
+        held = held_axes(dynamics.fixed, self.members)
+        check_combination(dynamics, self.model, held)
         if self.model.magnetic and not self.magnetic_atoms:
             warnings.warn(f"no atom has a moment, so the magnetic terms of {self.model!r} do nothing", stacklevel=4)
-        if self.dynamics is None or dynamics.dt != self.dynamics.dt:
-            self._epoch = (self.step, self.time)
-        self.dynamics = dynamics
+        # Under an equal dynamics they are at rest already, unless velocities have been assigned since.
+        if held is not None and (dynamics != self.dynamics or self.base.velocities[held].any()):
+            self._stop(held)
+        self.dynamics, self.held, self.clock = dynamics, held, self.clock.with_dt(dynamics.dt, self.step)
+        self.freedoms = freedoms_of(dynamics, self.model, held, len(self.base))
 
     def advance(self, steps: int) -> None:
         assert self.dynamics is not None
@@ -113,12 +127,16 @@ class Session:
         self._reading = self._snapshot = None
         try:
             try:
-                engine.use(self.dynamics)
+                engine.use(self.dynamics, self.clock, self.held)
                 engine.advance(steps)
             finally:
                 self.step = engine.step
         except Halted as halted:
             raise self._explain(halted, self.dynamics.dt) from None
+
+    def _stop(self, held: NDArray[np.bool_]) -> None:
+        if self.snapshot().velocities[held].any():
+            self.edit(velocities=np.where(held, 0, self.snapshot().velocities))
 
     def _explain(self, halted: Halted, dt: float) -> InstabilityError:
         if not np.isfinite(self._unchecked_reading().total(Column.VELOCITY, 3)).all():

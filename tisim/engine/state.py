@@ -73,7 +73,7 @@ class State:
 
     @property
     def temperature(self) -> float:
-        """In K, from 3 freedoms an atom, less 3 while the dynamics conserves momentum."""
+        """In K, from the free axes of the atoms, less those along which the dynamics conserves momentum."""
         freedoms = self._session.freedoms
         return 2 * self.kinetic_energy / (freedoms * kB) if freedoms else 0.0
 

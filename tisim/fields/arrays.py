@@ -1,76 +1,70 @@
 """The device arrays whose size depends on more than the size class: lists, parameter tables and reported columns."""
 
-import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tisim.backend.language import DeviceArray, ti
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.block import Block
-from tisim.fields.frame import Frame
-from tisim.kernels.report import column_count
-from tisim.kernels.scope import TERM_CONSTANTS, Geometry
+from tisim.fields.record import TAICHI_TYPES
+from tisim.kernels.scope import TERM_CONSTANTS
 
 _MOST_WORDS = 2**31 - 1  # Taichi's indices have 32 bits
-_MOST_TABLE_WORDS = 2**24  # a table's start is stored as a real number, which must hold it exactly
 
-Parameter = float | Floats
+Parameter = int | float | Floats  # a count, a constant, or a table; one of two dimensions holds lines of splines
 
 
-class Arrays:
-    def __init__(
-        self, block: Block, frame: Frame, atoms: int, parameters: Sequence[Sequence[Parameter]], *, coupled: bool
-    ) -> None:
-        self._block, self._atoms, self._coupled = block, atoms, coupled
-        self._words_per_entry = 2 if frame.geometry is Geometry.THIN else 1
-        self._list_range = frame.list_range
-        self.size_rows(expected_row_length(frame, atoms, block.layout.lanes))
-        packed = pack_tables(parameters, block.layout.table_tile)
-        self.tables = DeviceArray(block.real, len(packed))
-        self.tables.from_numpy(packed.astype(block.types.real))
-        self.columns = DeviceArray(block.real, atoms * column_count(len(parameters)))
+def device_array(dtype: Any, length: int, what: str) -> DeviceArray:
+    if length > _MOST_WORDS:
+        raise InputError(f"{what} need {length:,} words, and the limit is {_MOST_WORDS:,}")
+    return DeviceArray(dtype, max(length, 1))
 
-    def size_rows(self, length: int) -> None:
-        """Replaces the lists by empty ones with room for at least `length` entries a row."""
-        layout = self._block.layout
-        self.row_capacity = _rounded_up(length, layout.unroll)
-        entries = _rounded_up(self._atoms * layout.lanes, layout.tile) * self.row_capacity
-        if entries * self._words_per_entry > _MOST_WORDS:
-            raise InputError(
-                f"{self._atoms:,} atoms with about {length * layout.lanes:,} neighbours each within "
-                f"{self._list_range:.3g} Å need {entries:,} list entries, and the limit is "
-                f"{_MOST_WORDS // self._words_per_entry:,}. Use fewer atoms or a shorter cutoff"
-            )
-        for name in ("rows", "partners", "couplings"):
-            vars(self).pop(name, None)  # frees the old ones first
-        self.rows = DeviceArray(ti.i32, entries * self._words_per_entry)
+
+def copied_to_device(values: NDArray[Any], what: str) -> DeviceArray:
+    array = device_array(TAICHI_TYPES[values.dtype.type], len(values), what)
+    array.from_numpy(values)
+    return array
+
+
+def lists_of(block: Block, entries: int, *, with_images: bool, coupled: bool) -> dict[str, DeviceArray]:
+    what = "with this cutoff and so many atoms, the neighbour lists"
+    return {
+        "rows": device_array(ti.i32, entries * (2 if with_images else 1), what),
         # Coupled partners are among the neighbours, so their rows cannot overflow by themselves.
-        self.partners = DeviceArray(ti.i32, entries if self._coupled else 1)
-        self.couplings = DeviceArray(self._block.real, entries if self._coupled else 1)
+        "partners": device_array(ti.i32, entries * coupled, what),
+        "couplings": device_array(block.real, entries * coupled, what),
+    }
 
 
-def expected_row_length(frame: Frame, atoms: int, lanes: int) -> int:
-    mean = atoms / abs(float(np.linalg.det(frame.edges))) * 4 / 3 * math.pi * frame.list_range**3 / lanes
-    return math.ceil(1.1 * mean + 2 * math.sqrt(mean) + 4)
+def row_places(block: Block, atoms: NDArray[Any], lengths: Sequence[int]) -> tuple[dict[str, Any], int]:
+    """Where each tier's rows lie, given its atoms and the least length of its rows; and the entries in all."""
+    layout = block.layout
+    bounds = np.cumsum([0, *atoms]) * layout.lanes
+    lines = _rounded_up(bounds[1:], layout.tile) - (bounds[:-1] & -layout.tile)
+    capacities = _rounded_up(np.array(lengths), layout.unroll)
+    words = np.cumsum([0, *(lines * capacities * (atoms > 0))])
+    places = {"row_capacity": capacities, "first_row": bounds[:-1], "first_word": np.minimum(words[:-1], _MOST_WORDS)}
+    return places, int(words[-1])
 
 
-def pack_tables(parameters: Sequence[Sequence[Parameter]], tile: int) -> Floats:
+def pack_tables(block: Block, parameters: Sequence[Sequence[Parameter]]) -> NDArray[Any]:
     """Each term's constants, and then its tables. A table's place among the constants holds its start."""
-    head = np.zeros(_rounded_up(len(parameters) * TERM_CONSTANTS, 32))
-    parts = [head]
+    head = np.zeros(_rounded_up(len(parameters) * TERM_CONSTANTS, 32), block.types.real)
+    whole, parts = head.view(block.types.fraction), [head]
     for place, of_term in enumerate(parameters):
         for which, parameter in enumerate(of_term, start=place * TERM_CONSTANTS):
             if isinstance(parameter, np.ndarray):
-                head[which] = sum(map(len, parts))
-                parts.append(_interleaved(parameter, tile) if parameter.ndim == 2 else parameter)
+                whole[which] = sum(map(len, parts))
+                table = _interleaved(parameter, block.layout.table_tile) if parameter.ndim == 2 else parameter
+                with np.errstate(over="ignore"):  # an infinite force is reported when it acts
+                    parts.append(table.astype(block.types.real))
             else:
-                head[which] = parameter
-    packed = np.concatenate(parts)
-    if len(packed) > _MOST_TABLE_WORDS:
-        raise InputError(f"the model's tables hold {len(packed):,} numbers, and the limit is {_MOST_TABLE_WORDS:,}")
-    return packed
+                (whole if isinstance(parameter, int) else head)[which] = parameter
+    return np.concatenate(parts)
 
 
 def _interleaved(lines: Floats, tile: int) -> Floats:
@@ -78,5 +72,5 @@ def _interleaved(lines: Floats, tile: int) -> Floats:
     return padded.reshape(-1, tile, lines.shape[1]).transpose(0, 2, 1).ravel()
 
 
-def _rounded_up(number: int, step: int) -> int:
+def _rounded_up(number: Any, step: int) -> Any:
     return -(-number // step) * step

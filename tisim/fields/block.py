@@ -7,7 +7,7 @@ and whatever grows is an ndarray instead.
 import math
 import weakref
 from collections import defaultdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from tisim.backend.runtime import Backend, types_of
 from tisim.errors import BackendError
 from tisim.fields.record import TAICHI_TYPES, Record
 from tisim.kernels.reduce import BLOCKS, MOST_COLUMNS
-from tisim.kernels.scope import Layout
+from tisim.kernels.scope import MOST_TIERS, Layout, Weights
 from tisim.kernels.stages import MOST_STAGES, Phase
 
 _MOST_BLOCKS = 400  # Taichi corrupts memory past 512 trees, some of which may be the user's
@@ -31,19 +31,29 @@ _STATUS: dict[str, tuple[int, ...]] = {
     "seed": (2,),
     "first_step": (2,),  # the step from which the baton counts
     "steps": (),  # and at which it stops
+    "steps_since_epoch": (2,),
+    "is_stepping": (),
     "first_phase": (),
     "after": (len(Phase),),
     "fewest_substeps": (),
     "restores_kinetic_energy": (),
-    "row_capacity": (),
-    "grid": (3,),
-    "folds": (3,),
-    "reach": (3,),
+    "holds_atoms": (),
+    "row_capacity": (MOST_TIERS,),
+    "first_row": (MOST_TIERS,),
+    "first_word": (MOST_TIERS,),
+    "first_cell": (MOST_TIERS + 1,),
+    "grid": (MOST_TIERS, 3),
+    "folds": (MOST_TIERS, 3),
+    "reach": (MOST_TIERS**2, 3),  # from an atom of one tier into the grid of another
+    "first_header": (),
+    "dropped_classes": (),
+    "has_open_axis": (),
     "images": (3,),
     "open_axes": (3,),
     # Written by the device.
     "builds_wanted": (),
-    "row_needed": (),
+    "overflowed": (),
+    "row_needed": (MOST_TIERS,),
     "spin_plan": (),
     "fault": (),
     "fault_atom": (),
@@ -51,7 +61,10 @@ _STATUS: dict[str, tuple[int, ...]] = {
 _SETTINGS: dict[str, tuple[int, ...]] = {
     "frame": (3, 3),
     "inverse_frame": (3, 3),
-    "range2": (),
+    "inverse_volume": (),
+    "range2": (MOST_TIERS**2,),
+    "weights": (len(Weights), 4),
+    "epoch": (),
     "half_skin2": (),
     "longest_move2": (),
     "dt": (),
@@ -70,6 +83,10 @@ class Group:
 
     def __init__(self, **members: Any) -> None:
         vars(self).update(members, members=list(members.values()))
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
 
 class Block:
@@ -100,6 +117,8 @@ class Block:
             id=self._scalars(ti.i32, self.capacity),
             species=self._scalars(ti.i32, self.capacity),
             mass=self._scalars(self.real, self.capacity),
+            charge=self._scalars(self.real, self.capacity),
+            held_axes=self._scalars(ti.i32, self.capacity),
             position=self._vectors(self.fraction, self.capacity),
             image=self._vectors(ti.i32, self.capacity),
             velocity=self._vectors(self.real, self.capacity),
@@ -131,6 +150,7 @@ class Block:
             count=self._scalars(ti.i32, chunks * chunk),
             start=self._scalars(ti.i32, chunks * chunk),
             ticket=self._scalars(ti.i32, self.capacity),
+            place_of_id=self._scalars(ti.i32, self.capacity),
             member=self._scalars(ti.i32, self.capacity),
         )
 

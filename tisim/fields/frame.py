@@ -1,4 +1,4 @@
-"""The periodic frame in which the device holds positions, and the grid of cells over it.
+"""The periodic frame in which the device holds positions.
 
 Along a periodic axis the frame is the box. An open axis wraps too, in a frame that fits the bulk of the atoms; image
 counts keep the true positions, so an atom that flies away costs the others no resolution.
@@ -14,13 +14,11 @@ from numpy.typing import NDArray
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.kernels.box import MOST_IMAGES
-from tisim.kernels.cells import CELL_BITS
 from tisim.kernels.scope import Geometry
 from tisim.system import System
 
 _MOST_IMAGES_SEEN = 20_000
 _FARTHEST_IMAGE = 2**29
-_FINEST_SUBDIVISION = 4  # of the third axis, along which runs of cells cost nothing extra
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,20 +67,6 @@ class Frame:
         in_edges = fractions / 2.0 ** np.iinfo(fractions.dtype).bits + 0.5 + images
         return np.asarray(in_edges @ self.edges, np.float64)
 
-    def cell_grid(self, most_cells: int) -> dict[str, list[int]]:
-        """Cells along each axis, how often the frame is folded onto them, and how many cells the range reaches."""
-        subdivision, folds = _FINEST_SUBDIVISION, [1, 1, 1]
-        while True:
-            spans = self.list_range / self.widths * folds
-            grid, reach = zip(*map(_cells_along, spans, (1, 1, subdivision)), strict=True)
-            if math.prod(grid) <= most_cells and max(grid) < 2 ** (31 - CELL_BITS):
-                return {"grid": list(grid), "folds": folds, "reach": list(reach)}
-            if subdivision > 1:
-                subdivision //= 2
-            else:
-                axis = int(np.argmax(grid))
-                folds[axis] += 1 + folds[axis] // 4
-
 
 def frame_for(system: System, cutoff: float, skin: float) -> Frame:
     periodic = np.array(system.periodic)
@@ -123,9 +107,3 @@ def _with_open_axes_upright(edges: Floats, periodic: NDArray[np.bool_]) -> Float
         upright[axis] /= np.linalg.norm(upright[axis])
         done.append(axis)
     return upright
-
-
-def _cells_along(span: float, subdivision: int) -> tuple[int, int]:
-    """Cells and reach along an axis of which the list's range is the fraction `span`."""
-    cells = math.floor(subdivision / (span + 2 * 2.0**-CELL_BITS))
-    return (cells, subdivision) if cells > 2 * subdivision else (1, 0)

@@ -14,6 +14,11 @@ def capacity_for(atoms: int) -> int:
     return -(-atoms // step) * step
 
 
+def searches_all_pairs(arch: str, atoms: int) -> bool:
+    """Whether so few atoms are listed faster without cells."""
+    return atoms <= (128 if arch == "cpu" else 512)
+
+
 def layout_for(arch: str, capacity: int) -> Layout:
     if arch == "cpu":
         return Layout(lanes=1, tile=1, table_tile=1, unroll=1, rounds_per_launch=2, ask_first=True)

@@ -1,6 +1,5 @@
 """A few named values that the host and the device exchange in one copy."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -16,14 +15,14 @@ class Record:
 
     def __init__(self, builder: Any, dtype: Any, shapes: dict[str, tuple[int, ...]]) -> None:
         self.members: list[Any] = []  # a scalar field for each number
-        self.places: list[range] = []  # which of them make up each value
         for name, shape in shapes.items():
             make = (ti.field, ti.Vector.field, ti.Matrix.field)[len(shape)]
             field = make(*shape, TAICHI_TYPES[dtype])
             builder.place(field)
             setattr(self, name, field)
-            self.places.append(range(len(self.members), len(self.members) + math.prod(shape)))
             self.members += [field.get_scalar_field(*index) for index in np.ndindex(shape)] if shape else [field]
+        # Taichi warns of a longer unrolled loop.
+        self.places = [range(len(self.members))[first : first + 32] for first in range(0, len(self.members), 32)]
         self._flat = np.zeros(len(self.members), dtype)
         self._named = self._flat.view([(name, dtype, shape) for name, shape in shapes.items()])
 

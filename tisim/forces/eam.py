@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,19 +10,21 @@ from tisim import checks
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter
 from tisim.forces import iron
-from tisim.forces.model import Prepared, Term
+from tisim.forces.eam_functions import sampled_tables
+from tisim.forces.model import Prepared, Target, Term
 from tisim.forces.splines import through_knots
 from tisim.formats.eam import EAMTables, read_eam
 from tisim.kernels.terms.eam import TABULATED_EAM
-from tisim.system import System, element_of
+from tisim.system import element_of
 
 _SKIN_PER_CUTOFF = 0.16
 
 
 class EAM(Term):
-    """E = Σ_i F(ρ_i) + Σ_{i<j} φ(r_ij), with ρ_i = Σ_j f(r_ij). Make one with `from_file` or `builtin`.
+    """E = Σ_i F(ρ_i) + Σ_{i<j} φ(r_ij), with ρ_i = Σ_j f(r_ij).
 
-    An atom gets the functions of the element that its species names, so "Fe" and "Fe2" are both iron.
+    Make one with `from_file`, `from_functions` or `builtin`. An atom gets the functions of the element that its
+    species names, so "Fe" and "Fe2" are both iron.
 
     Attributes:
         elements: those that it has functions for.
@@ -34,15 +37,53 @@ class EAM(Term):
     _tables: EAMTables | None
     _source: str
 
-    def __init__(self, *_: object) -> None:
-        raise InputError("make an EAM with EAM.from_file(path) or EAM.builtin('Fe')")
+    def __init__(self, *_: object, **__: object) -> None:
+        raise InputError("make an EAM with EAM.from_file(path), EAM.from_functions(...) or EAM.builtin('Fe')")
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> "EAM":
         """Reads an `eam`, `eam.alloy` or `eam.fs` file, and interpolates it as LAMMPS does."""
         tables = read_eam(path)
+        return cls._of(tables, f"from_file({os.fspath(path)!r})")
+
+    @classmethod
+    def from_functions(
+        cls,
+        elements: str | Sequence[str],
+        *,
+        embedding: Any,
+        density: Any,
+        pair: Any,
+        cutoff: float,
+        max_density: float | None = None,
+        **parameters: float,
+    ) -> "EAM":
+        """Samples three functions at 5,000 points each, and then treats them as a file's.
+
+        Each is a formula, a Python function, or the arrays `(x, values)`. For several elements it may be a dict of
+        those, keyed by element, or for `pair` by pair of elements.
+
+        Args:
+            elements: the names of the species or elements.
+            embedding: F in eV, of `rho`.
+            density: f, of `r` in Å: what an atom of the element gives its neighbours.
+            pair: φ in eV, of `r`.
+            cutoff: in Å.
+            max_density: up to which F is sampled; beyond, it goes on linearly. By default where its arrays end.
+            parameters: numbers that the formulas use.
+        """
+        names = tuple(elements) if isinstance(elements, tuple | list) else (elements,)
+        if not names or not all(isinstance(name, str) for name in names):
+            raise InputError(f"elements must be a name or a list of names, not {elements!r}")
+        functions = {"embedding": embedding, "density": density, "pair": pair}
+        tables = sampled_tables(
+            tuple(sorted(map(str, names))), functions, checks.positive("cutoff", cutoff), max_density, parameters
+        )
+        return cls._of(tables, f"from_functions({elements!r}, ...)")
+
+    @classmethod
+    def _of(cls, tables: EAMTables, source: str) -> "EAM":
         term = cls.__new__(cls)
-        source = f"from_file({os.fspath(path)!r})"
         term._keep(elements=tables.elements, cutoff=tables.cutoff, _tables=tables, _source=source)
         return term
 
@@ -57,8 +98,8 @@ class EAM(Term):
     def __repr__(self) -> str:
         return f"EAM.{self._source}"
 
-    def _prepare(self, system: System) -> Prepared:
-        used = [self._element_index(label) for label in system.labels]
+    def _prepare(self, target: Target) -> Prepared:
+        used = [self._element_index(label) for label in target.system.labels]
         return iron.prepared_eam() if self._tables is None else _splined(self._tables, used)
 
     def _element_index(self, label: str) -> int:

@@ -5,9 +5,9 @@ import numpy as np
 from tisim import checks
 from tisim.errors import InputError
 from tisim.forces import iron
-from tisim.forces.model import Prepared, Term
+from tisim.forces.model import Prepared, Target, Term
 from tisim.kernels.terms.exchange import CUBIC_EXCHANGE
-from tisim.system import System, element_of
+from tisim.system import element_of
 from tisim.units import G_FACTOR
 
 
@@ -42,7 +42,8 @@ class Exchange(Term):
     def __repr__(self) -> str:
         return f"Exchange.builtin('Fe', offset={self.offset})"
 
-    def _prepare(self, system: System) -> Prepared:
+    def _prepare(self, target: Target) -> Prepared:
+        system = target.system
         for index in np.unique(system.types[system.moments.any(axis=1)]):
             if element_of(system.labels[index]) != "Fe":
                 raise InputError(f"{self!r} is for iron, but atoms of species {system.labels[index]!r} have moments")

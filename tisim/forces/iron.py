@@ -44,7 +44,7 @@ def prepared_eam() -> Prepared:
         hermite(value, slope / _INTERVALS_PER_ANGSTROM)
         for value, slope, _ in (sum_of_cubes(DENSITY_TERMS, r), sum_of_cubes(PAIR_TERMS, r))
     ]
-    parameters = (np.concatenate(splines, axis=-1), _joint(), CUTOFF**2, _INTERVALS_PER_ANGSTROM, intervals)
+    parameters = (np.concatenate(splines, axis=-1), _joint(), CUTOFF**2, float(_INTERVALS_PER_ANGSTROM), intervals)
     return Prepared(IRON_EAM, parameters, CUTOFF, SKIN)
 
 

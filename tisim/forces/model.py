@@ -1,16 +1,36 @@
 """Terms, and the model that is their sum."""
 
+import copy
+import inspect
+import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
+from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter
 from tisim.kernels.report import MOST_TERMS
 from tisim.kernels.scope import Formula
-from tisim.system import System
+from tisim.system import Selection, System
+
+Kind = TypeVar("Kind", bound="Part")
+
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 120
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a term is prepared for. `members` gives the mask of a selection."""
+
+    system: System
+    members: Callable[[Selection], NDArray[np.bool_]]
 
 
 @dataclass(frozen=True)
@@ -19,69 +39,105 @@ class Prepared:
 
     formula: Formula
     parameters: Sequence[Parameter]
-    cutoff: float = 0.0
+    cutoffs: float | Floats = 0.0  # one, or for each species pair
     skin: float = 0.0  # the list's margin that suits it, in Å
     by_species: bool = False
+    has_tail: bool = False
 
 
-class Term(ABC):
-    """One part of the potential energy. Add terms with `+`."""
+def _copied(value: Any) -> Any:
+    return copy.copy(value) if isinstance(value, dict | list | np.ndarray) else value
 
-    name: ClassVar[str]
-    magnetic: ClassVar[bool] = False
 
-    @abstractmethod
-    def _prepare(self, system: System) -> Prepared:
-        """Raises InputError if the term has no parameters for this system."""
+class Part:
+    """Whatever can be added into a model with `+`. It cannot be changed, but `replace` makes a changed copy."""
 
-    def __add__(self, other: "Term | Model") -> "Model":
+    _given: tuple[tuple[Any, ...], dict[str, Any]]
+
+    def __new__(cls: type[Kind], *arguments: Any, **keywords: Any) -> Kind:
+        part = super().__new__(cls)
+        part._keep(_given=(tuple(map(_copied, arguments)), {name: _copied(value) for name, value in keywords.items()}))
+        return part
+
+    def replace(self: Kind, **changes: Any) -> Kind:
+        """A copy with other values for some of its arguments."""
+        arguments, keywords = self._given
+        names = inspect.signature(type(self).__init__).parameters
+        by_name = dict(zip(list(names)[1:], arguments, strict=False))
+        return type(self)(**(by_name | keywords | changes))
+
+    def __repr__(self) -> str:
+        arguments, keywords = self._given
+        shown = [*map(_brief.repr, arguments), *(f"{name}={_brief.repr(value)}" for name, value in keywords.items())]
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def __add__(self, other: "Part | Model") -> "Model":
         return Model(self, other)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError(f"{type(self).__name__} cannot be changed; make a new one, and assign it to sim.model")
+        raise AttributeError(
+            f"{type(self).__name__} cannot be changed; assign a new one to sim.model, as from replace()"
+        )
 
     def _keep(self, **attributes: Any) -> None:
         vars(self).update(attributes)
 
 
-class Model:
-    """A sum of terms, as `+` makes it."""
+class Term(Part, ABC):
+    """One part of the potential energy."""
 
-    def __init__(self, *parts: "Term | Model") -> None:
+    name: ClassVar[str]
+    magnetic: ClassVar[bool] = False
+    _is_external: ClassVar[bool] = False  # whether it can change the total momentum
+    _advice: ClassVar[str] = "remove overlapping atoms and check the units of the positions and the potential"
+
+    @abstractmethod
+    def _prepare(self, target: Target) -> Prepared:
+        """Raises InputError if the term has no parameters for this system."""
+
+
+class Model:
+    """A sum of terms and exclusions, as `+` makes it."""
+
+    def __init__(self, *parts: "Part | Model") -> None:
         for part in parts:
-            if not isinstance(part, Term | Model):
+            if not isinstance(part, Part | Model):
                 raise InputError(f"a model is made of terms such as EAM.from_file(path), not of {part!r}")
-        self._terms: tuple[Term, ...] = tuple(
-            term for part in parts for term in (part if isinstance(part, Model) else [part])
+        self._parts: tuple[Part, ...] = tuple(
+            one for part in parts for one in (part if isinstance(part, Model) else [part])
         )
-        if not 1 <= len(self._terms) <= MOST_TERMS:
-            raise InputError(f"a model has 1 to {MOST_TERMS} terms, not {len(self._terms)}")
-        if sum(term.name == "eam" for term in self._terms) > 1:
+        if len(self.terms) > MOST_TERMS:
+            raise InputError(f"a model can have {MOST_TERMS} terms, not {len(self.terms)}")
+        if sum(term.name == "eam" for term in self.terms) > 1:
             raise InputError("a model can have only one EAM term; for several elements use an eam.alloy or eam.fs file")
 
-    def __add__(self, other: "Term | Model") -> "Model":
+    def __add__(self, other: "Part | Model") -> "Model":
         return Model(self, other)
 
-    def __iter__(self) -> Iterator[Term]:
-        return iter(self._terms)
+    def __iter__(self) -> Iterator[Part]:
+        return iter(self._parts)
 
     def __repr__(self) -> str:
         return " + ".join(map(repr, self))
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(part for part in self if isinstance(part, Term))
+
+    @property
+    def exclusions(self) -> tuple[Part, ...]:
+        return tuple(part for part in self if not isinstance(part, Term))
 
     @property
     def names(self) -> tuple[str, ...]:
         """The keys of `state.energies`. A second term of a kind is numbered, as in "zeeman_2"."""
         seen: Counter[str] = Counter()
         names = []
-        for term in self:
+        for term in self.terms:
             seen[term.name] += 1
             names.append(term.name if seen[term.name] == 1 else f"{term.name}_{seen[term.name]}")
         return tuple(names)
 
     @property
     def magnetic(self) -> bool:
-        return any(term.magnetic for term in self)
-
-
-def prepare(model: Model, system: System) -> list[Prepared]:
-    return [term._prepare(system) for term in model]
+        return any(term.magnetic for term in self.terms)

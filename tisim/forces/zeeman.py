@@ -3,9 +3,8 @@
 from numpy.typing import ArrayLike
 
 from tisim import checks
-from tisim.forces.model import Prepared, Term
+from tisim.forces.model import Prepared, Target, Term
 from tisim.kernels.terms.zeeman import ZEEMAN
-from tisim.system import System
 from tisim.units import BOHR_MAGNETON
 
 
@@ -23,8 +22,5 @@ class Zeeman(Term):
     def __init__(self, field: ArrayLike) -> None:
         self._keep(field=checks.finite_array("field", field, (3,)))
 
-    def __repr__(self) -> str:
-        return f"Zeeman({tuple(self.field.tolist())})"
-
-    def _prepare(self, system: System) -> Prepared:
+    def _prepare(self, target: Target) -> Prepared:
         return Prepared(ZEEMAN, (BOHR_MAGNETON * self.field).tolist())

@@ -54,6 +54,34 @@ def image_separation(s: Template, frame: Value, difference: Value, code: Value) 
 
 
 @func
+def open_image(s: Template, store: Template, i: Value, j: Value) -> Any:
+    """An open axis wraps like any other. This is how many frame edges the wrapped difference then leaves out."""
+    apart = turns(s, store.position[i]) - turns(s, store.position[j]) + (store.image[i] - store.image[j])
+    return ti.floor(apart - turns(s, store.position[i] - store.position[j]) + 0.5) * s.status.open_axes[None]
+
+
+@func
+def nearest_image(s: Template, difference: Value, forwards: Value) -> Any:
+    """The frame edges to add to a wrapped difference to make it shortest, which in a skewed frame may be some."""
+    sign, wrapped = ti.select(forwards, 1, -1), turns(s, difference)
+    edges, periodic = frame_of(s) * s.block.turn, 1 - s.status.open_axes[None]
+    nearest, shortest = ti.Vector([0.0, 0.0, 0.0]), 1e30
+    for x in range(-periodic[0], periodic[0] + 1):
+        for y in range(-periodic[1], periodic[1] + 1):
+            for z in range(-periodic[2], periodic[2] + 1):
+                image = ti.cast(sign * ti.Vector([x, y, z]), float)
+                length = (edges @ (wrapped + image)).norm_sqr()
+                if length < shortest:
+                    nearest, shortest = image, length
+    return nearest
+
+
+@func
+def unwrapped_position(s: Template, i: Value) -> Any:
+    return separation(s, frame_of(s), s.atoms.position[i]) + frame_of(s) @ ((s.atoms.image[i] + 0.5) * s.block.turn)
+
+
+@func
 def displace(s: Template, i: Value, displacement: Value) -> Any:
     """Moves atom i, counts the faces that it crosses, and returns its new coordinates."""
     shift = ti.cast(ti.round(transformed(s, s.settings.inverse_frame[None], displacement)), s.block.fraction)

@@ -3,30 +3,47 @@
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.scope import MOST_TIERS
 from tisim.kernels.stages import Threads
+from tisim.kernels.topology import tier_of
 
 CELL_BITS = 16  # a cell is found from this many leading bits of a coordinate
 
 
 @func
-def cell_of(s: Template, position: Value) -> Any:
-    # A sparse box is folded onto a smaller grid; the multiplication wraps.
-    folded = position * ti.cast(s.status.folds[None], s.block.fraction)
-    leading = ti.cast(folded >> (s.block.fraction_bits - CELL_BITS), ti.i32) + (1 << (CELL_BITS - 1))
-    return (leading * s.status.grid[None]) >> CELL_BITS
+def triple(field: Template, row: Value) -> Any:
+    return ti.Vector([field[None][row, axis] for axis in ti.static(range(3))])
 
 
 @func
-def flat(s: Template, cell: Value) -> Any:
-    grid = s.status.grid[None]
-    return (cell[0] * grid[1] + cell[1]) * grid[2] + cell[2]
+def grid_of(s: Template, tier: Value) -> Any:
+    return triple(s.status.grid, tier)
+
+
+@func
+def cell_of(s: Template, tier: Value, position: Value) -> Any:
+    # A sparse box is folded onto a smaller grid; the multiplication wraps.
+    folded = position * ti.cast(triple(s.status.folds, tier), s.block.fraction)
+    leading = ti.cast(folded >> (s.block.fraction_bits - CELL_BITS), ti.i32) + (1 << (CELL_BITS - 1))
+    return (leading * grid_of(s, tier)) >> CELL_BITS
+
+
+@func
+def flat(s: Template, tier: Value, cell: Value) -> Any:
+    grid = grid_of(s, tier)
+    return s.status.first_cell[None][tier] + (cell[0] * grid[1] + cell[1]) * grid[2] + cell[2]
+
+
+@func
+def flat_cell_of(s: Template, store: Template, i: Value) -> Any:
+    tier = tier_of(s, store.species[i])
+    return flat(s, tier, cell_of(s, tier, store.position[i]))
 
 
 @func
 def chunk_count(s: Template) -> Any:
-    """The prefix sum goes by chunks of cells. It covers one cell more than the grid, whose start ends the last."""
-    grid = s.status.grid[None]
-    return grid[0] * grid[1] * grid[2] // s.cells.chunk + 1
+    """The prefix sum goes by chunks of cells. It covers one cell more than the grids, whose start ends the last."""
+    return s.status.first_cell[None][MOST_TIERS] // s.cells.chunk + 1
 
 
 PER_CHUNK = Threads(chunk_count, lambda block: block.cells.chunks)
@@ -34,7 +51,7 @@ PER_CHUNK = Threads(chunk_count, lambda block: block.cells.chunks)
 
 @func
 def count_atom(s: Template, i: Value) -> None:
-    s.cells.ticket[i] = ti.atomic_add(s.cells.count[flat(s, cell_of(s, s.atoms.position[i]))], 1)
+    s.cells.ticket[i] = ti.atomic_add(s.cells.count[flat_cell_of(s, s.atoms, i)], 1)
 
 
 @func
@@ -61,7 +78,7 @@ def start_cells(s: Template, chunk: Value) -> None:
 
 @func
 def enrol_atom(s: Template, i: Value) -> None:
-    cell = flat(s, cell_of(s, s.atoms.position[i]))
+    cell = flat_cell_of(s, s.atoms, i)
     s.cells.member[s.cells.start[cell] + s.cells.ticket[i]] = s.atoms.id[i]
 
 
@@ -74,8 +91,10 @@ def copy_atom(source: Template, i: Value, target: Template, k: Value) -> None:
 
 @func
 def sort_atom(s: Template, i: Value) -> None:
-    cell, own_id = flat(s, cell_of(s, s.atoms.position[i])), s.atoms.id[i]
+    cell, own_id = flat_cell_of(s, s.atoms, i), s.atoms.id[i]
     place = s.cells.start[cell]
     for k in range(s.cells.start[cell], s.cells.start[cell + 1]):
         place += ti.select(s.cells.member[k] < own_id, 1, 0)
     copy_atom(s.atoms, i, s.built, place)
+    if ti.static(s.has.bonds):
+        s.cells.place_of_id[own_id] = place

@@ -17,6 +17,7 @@ from tisim.kernels.stages import (
     next_phase,
     raise_fault,
 )
+from tisim.kernels.topology import visit_bonds
 from tisim.units import EV_PER_U_A2_PS2
 
 
@@ -65,13 +66,47 @@ def embed_atom(s: Template, i: Value) -> None:
 
 
 @func
+def weighed_pair(s: Template, term: Template, pair: Template) -> Any:
+    energy, slope = term.formula.pair(s, term, pair)
+    if ti.static(s.has.classes and term.formula.is_weighed):
+        weight = s.settings.weights[None][term.formula.weights, pair.bonds_apart]
+        energy, slope = ti.select(weight == 0, 0.0, weight * ti.Vector([energy, slope]))  # even where it is infinite
+    return energy, slope
+
+
+@func
 def add_force(s: Template, pair: Template, force: Template) -> None:
     slope = 0.0
     for term in ti.static(s.terms):
         if ti.static(term.formula.pair):
-            _, part = term.formula.pair(s, term, pair)
+            _, part = weighed_pair(s, term, pair)
             slope += part
     force -= slope * pair.d
+
+
+@func
+def add_bond_force(s: Template, pair: Template, force: Template) -> None:
+    for term in ti.static(s.terms):
+        if ti.static(term.formula.bond):
+            _, slope = term.formula.bond(s, term, pair)
+            force -= slope * pair.d
+
+
+@func
+def add_unlisted_forces(s: Template, i: Value, force: Template) -> None:
+    if ti.static(s.bonded):
+        visit_bonds(s, i, add_bond_force, force)
+    for term in ti.static(s.terms):
+        if ti.static(term.formula.external):
+            _, part = term.formula.external(s, term, i)
+            force += part
+
+
+@func
+def along_free_axes(s: Template, i: Value, vector: Value) -> Any:
+    if s.status.holds_atoms[None]:
+        vector = ti.select(s.atoms.held_axes[i] & ti.Vector([1, 2, 4]), 0.0, vector)
+    return vector
 
 
 @func
@@ -85,10 +120,12 @@ def exceeds(s: Template, value: Value, limit: Value) -> Any:
 def force_row(s: Template, row: Value) -> None:
     force = ti.Vector([0.0, 0.0, 0.0])
     visit_pairs(s, row, add_force, force)
+    i, dt = row // s.layout.lanes, s.settings.dt[None]
+    if row & (s.layout.lanes - 1) == 0:
+        add_unlisted_forces(s, i, force)
     s.work.force[row] = force
     # A blow-up is caught before the move that it would spoil, while the state still shows its cause.
-    i, dt = row // s.layout.lanes, s.settings.dt[None]
-    move = (s.atoms.velocity[i] + force * (dt / EV_PER_U_A2_PS2 / s.atoms.mass[i])) * dt
+    move = along_free_axes(s, i, s.atoms.velocity[i] + force * (dt / EV_PER_U_A2_PS2 / s.atoms.mass[i])) * dt
     if exceeds(s, move.norm_sqr(), s.settings.longest_move2[None]):
         raise_fault(s, Fault.MOVES_TOO_FAR, i)
 

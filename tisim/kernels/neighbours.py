@@ -2,31 +2,54 @@
 
 The cells of a column along the third axis hold one contiguous run of atoms. Runs are tested into bit masks first, and
 rows written from the masks afterwards, so that the tests have no branch and a GPU's threads store in lockstep.
+A search of all pairs is the same build on a grid of one cell.
 """
 
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels import cells
-from tisim.kernels.box import frame_of, image_code, separation, turns
-from tisim.kernels.rows import row_start, store_entry
+from tisim.kernels import cells, topology
+from tisim.kernels.box import frame_of, image_code, open_image, separation, turns
+from tisim.kernels.rows import CLASS_SHIFT, row_start, store_entry, tier_of_row
+from tisim.kernels.scope import MOST_TIERS
 from tisim.kernels.stages import PER_ATOM, PER_ROW, Phase, Stage, is_sound, is_turn_of, list_is_stale
 
-MASK_BITS = 32
+_MASK_BITS = 32
 _HELD_MASKS = 24
 
 
 @func
-def is_same_side(s: Template, i: Value, j: Value) -> Any:
-    """An open axis wraps like any other; image counts tell true neighbours from those a whole frame away."""
-    apart = turns(s, s.built.position[i]) - turns(s, s.built.position[j]) + (s.built.image[i] - s.built.image[j])
-    return (ti.abs(apart) * s.status.open_axes[None]).max() < 0.5
+def distance2(s: Template, frame: Value, difference: Value, image: Value) -> Any:
+    d = separation(s, frame, difference)
+    if ti.static(s.thin):
+        d += frame @ (image * s.block.turn)
+    return d.norm_sqr()
+
+
+@func
+def write_entry(s: Template, i: Value, j: Value, image: Value, word: Value) -> Any:
+    """Writes a candidate into its row, and says whether it is to stay there."""
+    entry, code, wanted = j, 0, j != i
+    if ti.static(s.thin):
+        code = image_code(turns(s, s.built.position[i] - s.built.position[j]) + image)
+        wanted |= (image != 0).any()
+    if s.status.has_open_axis[None]:
+        wanted &= (open_image(s, s.built, i, j) == 0).all()
+    if ti.static(s.has.ranges):
+        r2 = distance2(s, frame_of(s), s.built.position[i] - s.built.position[j], image)
+        wanted &= r2 < topology.range2_of(s, s.built.species[i], s.built.species[j])
+    if ti.static(s.has.exclusions):
+        pair_class = topology.class_of(s, i, j, image)
+        wanted &= pair_class < topology.EXCLUDED
+        if ti.static(s.has.classes):
+            entry |= pair_class << CLASS_SHIFT
+    store_entry(s, word, entry, code)
+    return wanted
 
 
 @func
 def write_entries(s: Template, row: Value, held: Template, firsts: Template, masks: Template, image: Value) -> None:
-    i, start, last = row // s.layout.lanes, row_start(s, row), s.status.row_capacity[None] - 1
-    has_open_axis = s.status.open_axes[None].any()
+    start, last = row_start(s, row), s.status.row_capacity[None][tier_of_row(s, row)] - 1
     taken, first, mask, length = 0, 0, 0, held.length
     while (mask != 0) | (taken < held.masks):
         if mask == 0:
@@ -34,66 +57,61 @@ def write_entries(s: Template, row: Value, held: Template, firsts: Template, mas
             taken += 1
         j = first + ti.math.popcnt(~mask & (mask - 1)) * s.layout.lanes
         mask &= mask - 1
-        code, wanted = 0, j != i
-        if ti.static(s.thin):
-            code = image_code(turns(s, s.built.position[i] - s.built.position[j]) + image)
-            wanted |= image.any()
-        if has_open_axis:
-            wanted &= is_same_side(s, i, j)
-        store_entry(s, start + ti.min(length, last) * s.layout.tile, j, code)
+        wanted = write_entry(s, row // s.layout.lanes, j, image, start + ti.min(length, last) * s.layout.tile)
         length += ti.select(wanted, 1, 0)
     held.masks, held.length = 0, length
 
 
 @func
-def near_mask(s: Template, position: Value, image: Value, first: Value, end: Value) -> Any:
-    """Which of this lane's next candidates lie within the list's range."""
-    frame, range2, lanes = frame_of(s), s.settings.range2[None], ti.static(s.layout.lanes)
-    candidates = ti.min(MASK_BITS, (end - first + (lanes - 1)) // lanes)
+def near_mask(s: Template, position: Value, image: Value, range2: Value, first: Value, end: Value) -> Any:
+    """Which of this lane's next candidates lie within range."""
+    frame, lanes = frame_of(s), ti.static(s.layout.lanes)
     mask = 0
-    for k in range(candidates):
-        d = separation(s, frame, position - s.built.position[first + k * lanes])
-        if ti.static(s.thin):
-            d += frame @ (image * s.block.turn)
-        mask |= ti.select(d.norm_sqr() < range2, 1, 0) << k
+    for k in range(ti.min(_MASK_BITS, (end - first + (lanes - 1)) // lanes)):
+        r2 = distance2(s, frame, position - s.built.position[first + k * lanes], image)
+        mask |= ti.select(r2 < range2, 1, 0) << k
     return mask
 
 
 @func
-def run_of_cells(s: Template, column: Value, middle: Value, wrapped: Value) -> Any:
-    """The atoms of a column within reach of the cell `middle`: those inside the grid, or those wrapped round it."""
-    height, reach = s.status.grid[None][2], s.status.reach[None][2]
-    shift = wrapped * ti.select(middle < reach, height, -height)
-    low = ti.math.clamp(middle - reach + shift, 0, height)
-    high = ti.math.clamp(middle + reach + 1 + shift, 0, height)
-    return s.cells.start[column + low], s.cells.start[column + high]
-
-
-@func
-def list_image(s: Template, row: Value, image: Value, length: Value) -> Any:
-    """Appends the neighbours in one image of the frame to a row, and returns its new length."""
+def list_tier(s: Template, row: Value, tier: Value, image: Value, length: Value) -> Any:
+    """Appends the neighbours of one tier, in one image of the frame, to a row, and returns its new length."""
     lanes = ti.static(s.layout.lanes)
-    position, grid, reach = s.built.position[row // lanes], s.status.grid[None], s.status.reach[None]
-    home = cells.cell_of(s, position)
+    both = tier_of_row(s, row) * MOST_TIERS + tier
+    position, grid, range2 = s.built.position[row // lanes], cells.grid_of(s, tier), s.settings.range2[None][both]
+    reach = cells.triple(s.status.reach, both)
+    low = cells.cell_of(s, tier, position) - reach
+    high = low + ti.min(2 * reach + 1, grid)
     held = ti.Struct(masks=0, length=length)
     firsts, masks = ti.Vector.zero(ti.i32, _HELD_MASKS), ti.Vector.zero(ti.i32, _HELD_MASKS)
-    parts = ti.select((home[2] < reach[2]) | (home[2] + reach[2] >= grid[2]), 2, 1)
-    for wrapped in range(parts):
-        for x in range(home[0] - reach[0], home[0] + reach[0] + 1):
-            for y in range(home[1] - reach[1], home[1] + reach[1] + 1):
+    for wrapped in range(ti.select((low[2] < 0) | (high[2] > grid[2]), 2, 1)):  # a run may go on past a face
+        shift = wrapped * ti.select(low[2] < 0, grid[2], -grid[2])
+        bottom, top = ti.max(low[2] + shift, 0), ti.min(high[2] + shift, grid[2])
+        for x in range(low[0], high[0]):
+            for y in range(low[1], high[1]):
                 cell = ti.Vector([x, y, 0])
-                cell += ti.select(cell < 0, grid, 0) - ti.select(cell >= grid, grid, 0)
-                first, end = run_of_cells(s, cells.flat(s, cell), home[2], wrapped)
+                column = cells.flat(s, tier, cell + ti.select(cell < 0, grid, 0) - ti.select(cell >= grid, grid, 0))
+                first, end = s.cells.start[column + bottom], s.cells.start[column + top]
                 first += (row - first) & (lanes - 1)
                 while first < end:
-                    mask = near_mask(s, position, image, first, end)
+                    mask = near_mask(s, position, image, range2, first, end)
                     firsts[held.masks], masks[held.masks] = first, mask
                     held.masks += ti.select(mask != 0, 1, 0)
                     if held.masks == _HELD_MASKS:
                         write_entries(s, row, held, firsts, masks, image)
-                    first += MASK_BITS * lanes
+                    first += _MASK_BITS * lanes
     write_entries(s, row, held, firsts, masks, image)
     return held.length
+
+
+@func
+def list_image(s: Template, row: Value, image: Value, length: Value) -> Any:
+    if ti.static(s.has.tiers):
+        for tier in range(MOST_TIERS):
+            if s.settings.range2[None][tier_of_row(s, row) * MOST_TIERS + tier] > 0:
+                length = list_tier(s, row, tier, image, length)
+        return length
+    return list_tier(s, row, 0, image, length)
 
 
 @func
@@ -111,8 +129,10 @@ def build_row(s: Template, row: Value) -> None:
     else:
         length = list_image(s, row, ti.Vector([0.0, 0.0, 0.0]), 0)
     s.work.row_length[row] = length
-    if length >= s.status.row_capacity[None]:  # the last place takes what is written and not wanted
-        ti.atomic_max(s.status.row_needed[None], length + 1)
+    tier = tier_of_row(s, row)
+    if length >= s.status.row_capacity[None][tier]:  # the last place takes what is written and not wanted
+        s.status.overflowed[None] = 1
+        ti.atomic_max(s.status.row_needed[None][tier], length + 1)
 
 
 @func

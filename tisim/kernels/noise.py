@@ -5,8 +5,7 @@ from enum import IntEnum
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-
-STEP_BITS = 30  # a step number is passed as two words, the lower of this many bits
+from tisim.kernels.stages import step_words
 
 
 class Use(IntEnum):
@@ -33,9 +32,8 @@ def philox(counter: Value, key: Value) -> Any:
 @func
 def normal_vector(s: Template, i: Value, use: Value, substep: Value) -> Any:
     """Three standard normal numbers, by Box and Muller."""
-    low, high = s.status.first_step[None]
-    low += s.now.step[None]
-    counter = ti.Vector([s.atoms.id[i], low & ((1 << STEP_BITS) - 1), high + (low >> STEP_BITS), use + (substep << 8)])
+    low, high = step_words(s.status.first_step[None], s.now.step[None])
+    counter = ti.Vector([s.atoms.id[i], low, high, use + (substep << 8)])
     bits = philox(ti.cast(counter, ti.u32), ti.cast(s.status.seed[None], ti.u32))
     uniform = (ti.cast(ti.cast(bits >> 9, ti.i32), float) + 0.5) * 2.0**-23
     # A fast logarithm may come out just above zero.

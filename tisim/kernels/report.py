@@ -4,10 +4,11 @@ import functools
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.forces import lane_total
+from tisim.kernels.forces import lane_total, weighed_pair
 from tisim.kernels.reduce import MOST_COLUMNS, put, put_vector, summing_stages
 from tisim.kernels.rows import visit_pairs
 from tisim.kernels.stages import PER_ATOM, Stage, always
+from tisim.kernels.topology import visit_bonds
 from tisim.kernels.verlet import whole_step_velocity
 
 
@@ -48,22 +49,53 @@ def report_motion(s: Template, i: Value) -> None:
 
 
 @func
-def add_everything(s: Template, pair: Template, sums: Template) -> None:
-    slope = 0.0
+def add_central(term: Template, pair: Template, energy: Value, slope: Value, sums: Template) -> None:
+    sums.energies[term.place] += 0.5 * energy
+    sums.pushes[term.place] += ti.abs(slope) * pair.r
+    sums.force -= slope * pair.d
+    sums.virial += (0.5 * slope) * voigt_square(pair.d)
+
+
+@func
+def add_bond(s: Template, pair: Template, sums: Template) -> None:
+    for term in ti.static(s.terms):
+        if ti.static(term.formula.bond):
+            energy, slope = term.formula.bond(s, term, pair)
+            add_central(term, pair, energy, slope, sums)
+
+
+@func
+def add_pair(s: Template, pair: Template, sums: Template) -> None:
     for term in ti.static(s.terms):
         if ti.static(term.formula.pair):
-            energy, part = term.formula.pair(s, term, pair)
-            sums.energies[term.place] += 0.5 * energy
-            sums.pushes[term.place] += ti.abs(part) * pair.r
-            slope += part
+            energy, slope = weighed_pair(s, term, pair)
+            add_central(term, pair, energy, slope, sums)
         if ti.static(term.formula.coupling):
             coupling = term.formula.coupling(s, term, pair)
             sums.field += ti.select(pair.j == pair.i, 0.0, coupling) * s.atoms.moment[pair.j]
             sums.along += ti.select(pair.j == pair.i, coupling, 0.0) * s.atoms.moment_length[pair.j]
         if ti.static(term.formula.longitudinal):
             sums.along += term.formula.longitudinal(s, term, pair)
-    sums.force -= slope * pair.d
-    sums.virial += (0.5 * slope) * voigt_square(pair.d)
+
+
+@func
+def add_atom(s: Template, term: Template, i: Value, sums: Template) -> None:
+    if ti.static(term.formula.embedding):
+        energy, _ = term.formula.embedding(s, term, i, lane_total(s, s.work.density, i))
+        sums.energies[term.place] += energy
+    if ti.static(term.formula.site):
+        site_energy, field = term.formula.site(s, term, i, s.atoms.moment[i])
+        sums.energies[term.place] += site_energy
+        sums.field += field
+    if ti.static(term.formula.external):
+        external_energy, force = term.formula.external(s, term, i)
+        sums.energies[term.place] += external_energy
+        sums.pushes[term.place] += force.norm()
+        sums.force += force
+    if ti.static(term.formula.own):
+        own_energy, virial = term.formula.own(s, term, i)
+        sums.energies[term.place] += own_energy
+        sums.virial += virial * ti.Vector([1, 1, 1, 0, 0, 0])
 
 
 @func
@@ -78,16 +110,12 @@ def report_model(s: Template, i: Value) -> None:
         along=0.0,
     )
     for lane in range(s.layout.lanes):
-        visit_pairs(s, i * s.layout.lanes + lane, add_everything, sums)
-    moment, length = s.atoms.moment[i], s.atoms.moment_length[i]
+        visit_pairs(s, i * s.layout.lanes + lane, add_pair, sums)
+    if ti.static(s.bonded):
+        visit_bonds(s, i, add_bond, sums)
     for term in ti.static(s.terms):
-        if ti.static(term.formula.embedding):
-            energy, _ = term.formula.embedding(s, term, i, lane_total(s, s.work.density, i))
-            sums.energies[term.place] += energy
-        if ti.static(term.formula.site):
-            site_energy, field = term.formula.site(s, term, i, moment)
-            sums.energies[term.place] += site_energy
-            sums.field += field
+        add_atom(s, term, i, sums)
+    moment, length = s.atoms.moment[i], s.atoms.moment_length[i]
     put_vector(s, Column.FORCE, i, sums.force)
     put_vector(s, Column.VIRIAL, i, sums.virial)
     put_vector(s, Column.FIELD, i, ti.select(length > 0, sums.field + moment * (sums.along / length), 0.0))

@@ -5,6 +5,8 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, image_separation, separation
 
+CLASS_SHIFT = 28  # an entry is an atom's place, below the pair's class
+ATOM_MASK = (1 << CLASS_SHIFT) - 1
 _BEYOND_ANY_CUTOFF = 1e10  # Å²
 
 
@@ -15,30 +17,50 @@ def tiled(tile: Template, line: Value, length: Value) -> Any:
 
 
 @func
-def row_start(s: Template, row: Value) -> Any:
-    return tiled(s.layout.tile, row, s.status.row_capacity[None])
+def tier_of_row(s: Template, row: Value) -> Any:
+    """Atoms are sorted by tier first."""
+    if ti.static(s.has.tiers):
+        return ti.select(row >= s.status.first_row[None], 1, 0).sum() - 1
+    return 0
 
 
 @func
-def store_entry(s: Template, word: Value, j: Value, image: Value) -> None:
+def row_start(s: Template, row: Value) -> Any:
+    if ti.static(s.has.tiers):
+        tier = tier_of_row(s, row)
+        line = row - (s.status.first_row[None][tier] & -s.layout.tile)
+        return s.status.first_word[None][tier] + tiled(s.layout.tile, line, s.status.row_capacity[None][tier])
+    return tiled(s.layout.tile, row, s.status.row_capacity[None][0])
+
+
+@func
+def store_entry(s: Template, word: Value, entry: Value, image: Value) -> None:
     if ti.static(s.thin):
-        s.rows[2 * word], s.rows[2 * word + 1] = j, image
+        s.rows[2 * word], s.rows[2 * word + 1] = entry, image
     else:
-        s.rows[word] = j
+        s.rows[word] = entry
+
+
+@func
+def pair_of(i: Value, j: Value, d: Value, r2: Value, bonds_apart: Value) -> Any:
+    inverse_r = ti.rsqrt(r2)
+    return ti.Struct(i=i, j=j, d=d, r2=r2, r=r2 * inverse_r, inverse_r=inverse_r, bonds_apart=bonds_apart)
+
+
+@func
+def is_listed(pair: Template) -> Any:
+    return pair.r2 != _BEYOND_ANY_CUTOFF
 
 
 @func
 def listed_pair(s: Template, i: Value, position: Value, frame: Value, word: Value, listed: Value) -> Any:
-    j, d = 0, ti.Vector([0.0, 0.0, 0.0])
+    j, bonds_apart = ti.select(listed, s.rows[ti.static(2 if s.thin else 1) * word], i), 0
+    if ti.static(s.has.classes):
+        j, bonds_apart = j & ATOM_MASK, j >> CLASS_SHIFT
+    d = separation(s, frame, position - s.atoms.position[j])
     if ti.static(s.thin):
-        j = ti.select(listed, s.rows[2 * word], i)
         d = image_separation(s, frame, position - s.atoms.position[j], s.rows[2 * word + 1])
-    else:
-        j = ti.select(listed, s.rows[word], i)
-        d = separation(s, frame, position - s.atoms.position[j])
-    r2 = ti.select(listed, d.norm_sqr(), _BEYOND_ANY_CUTOFF)
-    inverse_r = ti.rsqrt(r2)
-    return ti.Struct(i=i, j=j, d=d, r2=r2, r=r2 * inverse_r, inverse_r=inverse_r)
+    return pair_of(i, j, d, ti.select(listed, d.norm_sqr(), _BEYOND_ANY_CUTOFF), bonds_apart)
 
 
 @func

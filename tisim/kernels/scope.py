@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import Any, NamedTuple
 
 TERM_CONSTANTS = 8  # each term's share of the head of the parameter table
+MOST_TIERS = 3
 
 
 class Geometry(Enum):
@@ -14,6 +15,28 @@ class Geometry(Enum):
     ORTHOGONAL = auto()
     SKEWED = auto()
     THIN = auto()  # an atom may see several images of another, so list entries name the image
+
+
+class Weights(IntEnum):
+    """Which of the model's two triples weighs a pair term's 1-2, 1-3 and 1-4 pairs."""
+
+    LJ = 0
+    COULOMB = 1
+
+
+@dataclass(frozen=True)
+class Features:
+    """What the lists must do beyond the plain case. Each costs nothing where it is off."""
+
+    tiers: bool = False  # species differ so much in range that they get separate cells and lengths of row
+    classes: bool = False  # entries say how many bonds lie between their atoms
+    ranges: bool = False  # species pairs differ in range
+    exclusions: bool = False
+    bonds: bool = False
+
+    @property
+    def of_pair_loop(self) -> "Features":
+        return Features(self.tiers, self.classes)
 
 
 @dataclass(frozen=True)
@@ -39,6 +62,10 @@ class Formula:
         coupling: (pair) -> c, such that c m_j is part of the field -dE/dm_i.
         longitudinal: (pair) -> the rest of that field, as its length along m_i; it exerts no torque.
         site: (i, moment) -> the energy of one moment, and the field on it.
+        bond: (pair) -> as `pair`, for each bond.
+        external: (i) -> the atom's energy in an outside field, and the force on it.
+        own: (i) -> an energy that exerts no force, and its virial along each axis.
+        weights: those that apply to `pair`, if it can be weighed.
     """
 
     pair: Callable[..., Any] | None = None
@@ -47,6 +74,18 @@ class Formula:
     coupling: Callable[..., Any] | None = None
     longitudinal: Callable[..., Any] | None = None
     site: Callable[..., Any] | None = None
+    bond: Callable[..., Any] | None = None
+    external: Callable[..., Any] | None = None
+    own: Callable[..., Any] | None = None
+    weights: Weights | None = None
+
+    @property
+    def is_weighed(self) -> bool:
+        return self.weights is not None
+
+    @property
+    def pushes(self) -> bool:
+        return bool(self.pair or self.bond or self.external)
 
     @property
     def magnetic(self) -> bool:
@@ -73,6 +112,7 @@ class Variant:
 
     block: Any
     geometry: Geometry
+    features: Features
     terms: tuple[CompiledTerm, ...]
     arrays: tuple[str, ...]  # which of the scope's arrays its arguments are
 
@@ -92,13 +132,18 @@ class Scope(NamedTuple):
     then: Any  # and as it hands it on
     skewed: bool
     thin: bool
+    has: Features
     terms: tuple[CompiledTerm, ...]
     magnetic: bool
+    bonded: bool
     rows: Any = None
     partners: Any = None
     couplings: Any = None
     tables: Any = None
     columns: Any = None
+    topology: Any = None
+    exported: Any = None
+    separations: Any = None
 
 
 def scope_of(variant: Variant, position: int, stages: int, arrays: tuple[Any, ...]) -> Scope:
@@ -116,7 +161,9 @@ def scope_of(variant: Variant, position: int, stages: int, arrays: tuple[Any, ..
         block.batons[(position + 1) % stages],
         variant.geometry is not Geometry.ORTHOGONAL,
         variant.geometry is Geometry.THIN,
+        variant.features,
         variant.terms,
         any(term.formula.magnetic for term in variant.terms),
+        any(term.formula.bond for term in variant.terms),
         **dict(zip(variant.arrays, arrays, strict=True)),
     )

@@ -19,6 +19,7 @@ from tisim.kernels.scope import scope_of
 
 MOST_STAGES = 6  # in one kernel
 NO_ATOM = 2**31 - 1
+STEP_BITS = 30  # a step number is passed as two words, the lower of this many bits
 
 
 class Phase(IntEnum):
@@ -104,7 +105,7 @@ def list_is_stale(s: Template) -> Any:
 
 @func
 def list_is_whole(s: Template) -> Any:
-    return (not list_is_stale(s)) & (s.status.row_needed[None] == 0)
+    return (not list_is_stale(s)) & (s.status.overflowed[None] == 0)
 
 
 def at_phase(phase: Phase, provided: Callable[..., Any] = is_sound) -> Callable[..., Any]:
@@ -120,6 +121,19 @@ def next_phase(s: Template) -> None:
     s.then.phase[None] = s.status.after[None][s.now.phase[None]]
     if s.then.phase[None] == s.status.first_phase[None]:
         s.then.step[None] = s.now.step[None] + 1
+
+
+@func
+def step_words(first: Value, later: Value) -> Any:
+    low = first[0] + later
+    return low & ((1 << STEP_BITS) - 1), first[1] + (low >> STEP_BITS)
+
+
+@func
+def time_of_positions(s: Template) -> Any:
+    """Within a step, the atoms have moved by the time that forces are asked for."""
+    low, high = step_words(s.status.steps_since_epoch[None], s.now.step[None] + s.status.is_stepping[None])
+    return s.settings.epoch[None] + (low + high * 2.0**STEP_BITS) * s.settings.dt[None]
 
 
 @func

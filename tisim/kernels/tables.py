@@ -14,7 +14,8 @@ def constant(s: Template, term: Template, which: Template) -> Any:
 
 @func
 def whole_constant(s: Template, term: Template, which: Template) -> Any:
-    return ti.cast(constant(s, term, which), ti.i32)
+    """A count, or the start of a table. The table holds its bits, since a float could not hold every value."""
+    return ti.cast(ti.bit_cast(constant(s, term, which), s.block.fraction), ti.i32)
 
 
 @func
@@ -33,7 +34,7 @@ def species_pair(s: Template, term: Template, pair: Template) -> Any:
 def interval(x: Value, intervals: Value) -> Any:
     """The interval of x, given in grid spacings, and the place within it. Past the end, x stays at the last knot."""
     inside = ti.min(x, intervals)
-    index = ti.math.clamp(ti.cast(inside, ti.i32), 0, ti.cast(intervals, ti.i32) - 1)
+    index = ti.math.clamp(ti.cast(inside, ti.i32), 0, intervals - 1)
     return index, inside - index
 
 

@@ -21,10 +21,16 @@ def read_record(record: Template, values: Array):
 def write_atoms(atoms: Template, fractions: Array, integers: Array, reals: Array):
     for i in range(reals.shape[0]):
         atoms.id[i], atoms.species[i] = i, integers[i, 3]
-        atoms.mass[i], atoms.moment_length[i] = reals[i, 6], reals[i, 7]
+        atoms.mass[i], atoms.moment_length[i], atoms.charge[i] = reals[i, 6], reals[i, 7], reals[i, 8]
         for axis in ti.static(range(3)):
             atoms.position[i][axis], atoms.image[i][axis] = fractions[i, axis], integers[i, axis]
             atoms.velocity[i][axis], atoms.moment[i][axis] = reals[i, axis], reals[i, 3 + axis]
+
+
+@kernel
+def write_by_id(atoms: Template, field: Template, values: Array):
+    for i in range(values.shape[0]):
+        field[i] = values[atoms.id[i]]
 
 
 @kernel

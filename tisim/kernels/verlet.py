@@ -8,7 +8,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import displace, frame_of, separation
-from tisim.kernels.forces import lane_total
+from tisim.kernels.forces import along_free_axes, lane_total
 from tisim.kernels.noise import Use, normal_vector
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, at_phase, next_phase
 from tisim.units import EV_PER_U_A2_PS2
@@ -22,7 +22,7 @@ def half_kicked(s: Template, i: Value, velocity: Value, use: Value) -> Any:
     kicked = decay * (decay * velocity + kick)
     if s.settings.kick_energy[None] > 0:
         kicked += ti.sqrt(s.settings.kick_energy[None] * inverse_mass) * normal_vector(s, i, use, 0)
-    return kicked
+    return along_free_axes(s, i, kicked)
 
 
 @func

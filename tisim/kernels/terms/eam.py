@@ -18,7 +18,7 @@ _DENSITY_AT_I, PAIR, _DENSITY_AT_J = range(3)
 def radial(s: Template, term: Template, pair: Template, which: Template) -> Any:
     """One radial spline, and its derivative by r."""
     per_r = constant(s, term, _PER_R)
-    index, t = interval(pair.r * per_r, constant(s, term, _R_INTERVALS))
+    index, t = interval(pair.r * per_r, whole_constant(s, term, _R_INTERVALS))
     line = species_pair(s, term, pair) * whole_constant(s, term, _R_INTERVALS) + index
     value, slope = cubic(s, whole_constant(s, term, _RADIAL), line, ti.static(3 if term.by_species else 2), which, t)
     return value, slope * per_r
@@ -56,7 +56,7 @@ def pair_energy(s: Template, term: Template, pair: Template) -> Any:
 @func
 def embedding(s: Template, term: Template, i: Value, rho: Value) -> Any:
     per_density = constant(s, term, _PER_DENSITY)
-    index, t = interval(rho * per_density, constant(s, term, _DENSITY_INTERVALS))
+    index, t = interval(rho * per_density, whole_constant(s, term, _DENSITY_INTERVALS))
     line = species_of(s, term, i) * whole_constant(s, term, _DENSITY_INTERVALS) + index
     energy, slope = cubic(s, whole_constant(s, term, _EMBEDDING), line, 1, 0, t)
     slope *= per_density

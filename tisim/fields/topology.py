@@ -1,0 +1,72 @@
+"""Which pairs belong in the lists, and the array from which the device reads that."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tisim.checks import Floats
+from tisim.errors import InputError
+from tisim.fields.tiers import Tiers
+from tisim.kernels import topology
+from tisim.kernels.rows import CLASS_SHIFT
+from tisim.kernels.scope import Features
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """What a model asks of the lists of one system.
+
+    Attributes:
+        cutoffs: for each species pair; zero where nothing acts.
+        skin: in Å.
+        weights: for each of `Weights`, those of ordinary, 1-2, 1-3 and 1-4 pairs.
+        dropped: the classes whose pairs leave the list.
+        weighs: whether any other class has a weight that is not 1.
+        specials: a sparse matrix of classes, plus EXCLUDED for a pair excluded by name; None if there are none.
+        headers: for each atom, bits for its groups, bits for the groups that it avoids, and its molecule; or None.
+        excludes: whether `specials` or `headers` bear on the lists.
+        bonds: whether a term acts along bonds.
+    """
+
+    cutoffs: Floats
+    skin: float
+    weights: Floats
+    dropped: tuple[int, ...]
+    weighs: bool
+    specials: Any
+    headers: NDArray[np.int32] | None
+    excludes: bool
+    bonds: bool
+
+
+def features_of(listing: Listing, tiers: Tiers) -> Features:
+    return Features(
+        tiers=bool(tiers.of_species.any()),
+        classes=listing.weighs,
+        ranges=bool((listing.cutoffs != listing.cutoffs.max()).any() or not listing.cutoffs.any()),
+        exclusions=listing.excludes,
+        bonds=listing.bonds,
+    )
+
+
+def pack_topology(listing: Listing, tiers: Tiers, ranges: Floats) -> tuple[NDArray[np.int32], int]:
+    """The species' tiers and squared ranges, the atoms' headers and special pairs; and the headers' start."""
+    parts: list[NDArray[Any]] = [tiers.of_species, (ranges**2).astype(np.float32).ravel().view(np.int32)]
+    first_header, atoms = sum(map(len, parts)), int(tiers.atoms.sum())
+    if listing.excludes or listing.bonds:
+        headers = np.zeros((atoms + 1, topology.HEADER_WORDS), np.int64)
+        headers[:, topology.MOLECULE] = topology.NO_MOLECULE
+        if listing.headers is not None:
+            headers[:-1, topology.GROUPS :] = listing.headers
+        headers[:, topology.FIRST_SPECIAL] = first_header + headers.size
+        parts.append(headers.ravel())
+        if listing.specials is not None:
+            headers[:, topology.FIRST_SPECIAL] += listing.specials.indptr
+            parts.append(listing.specials.indices | listing.specials.data.astype(np.int32) << CLASS_SHIFT)
+        if headers[-1, topology.FIRST_SPECIAL] >= 2**30:
+            raise InputError(
+                f"the bonds and exclusions of {atoms:,} atoms need over {2**30:,} words, which is the limit"
+            )
+    return np.concatenate(parts).astype(np.int32), first_header

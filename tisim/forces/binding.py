@@ -1,0 +1,64 @@
+"""A model made ready for one system: its terms' tables, what it asks of the lists, and the frame for them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tisim.errors import InputError
+from tisim.fields.frame import Frame, frame_for
+from tisim.fields.topology import Listing
+from tisim.forces.exclusions import Excluded
+from tisim.forces.model import Model, Prepared, Target
+
+_CUTOFF_WITHOUT_PAIRS, _SKIN_WITHOUT_PAIRS = 2.0, 1.0  # Å; they size the frame, and limit a step
+
+
+@dataclass(frozen=True)
+class Binding:
+    terms: list[Prepared]
+    listing: Listing
+    frame: Frame
+
+
+def bind_model(model: Model, target: Target) -> Binding:
+    """Raises InputError for whatever the model lacks or cannot combine."""
+    if not model.terms:
+        raise InputError("a model needs at least one term with an energy")
+    terms = [term._prepare(target) for term in model.terms]
+    excluded = Excluded(model.exclusions, target)
+    _check_combination(model, terms, excluded)
+    cutoffs = np.max([term.cutoffs * excluded.species_interact for term in terms], axis=0)
+    skin = max((np.max(term.cutoffs), term.skin) for term in terms)[1] or _SKIN_WITHOUT_PAIRS
+    frame = frame_for(target.system, float(cutoffs.max()) or _CUTOFF_WITHOUT_PAIRS, skin)
+
+    used = excluded.weights[sorted({term.formula.weights for term in terms if term.formula.weights is not None})]
+    changed = [apart for apart in (1, 2, 3) if (used[:, apart] != 1).any()]
+    dropped = tuple(apart for apart in changed if not used[:, apart].any())
+    bonds = any(term.formula.bond for term in terms)
+    listing = Listing(
+        cutoffs,
+        frame.skin,
+        excluded.weights,
+        dropped,
+        weighs=len(dropped) < len(changed),
+        specials=excluded.specials(depth=max(changed, default=int(bonds))),
+        headers=excluded.headers,
+        excludes=bool(changed or len(excluded.pairs) or excluded.headers is not None),
+        bonds=bonds,
+    )
+    return Binding(terms, listing, frame)
+
+
+def _check_combination(model: Model, terms: list[Prepared], excluded: Excluded) -> None:
+    if model.exclusions and not any(term.formula.pair for term in terms):
+        raise InputError(f"Exclusions act on pair terms, and {model!r} has none")
+    for name, term in zip(model.names, terms, strict=True):
+        if term.formula.pair and not term.formula.is_weighed and (excluded.weights != 1).any():
+            raise InputError(
+                f"the {name} term cannot weigh bonded pairs, so it does not combine with Exclusions(lj=, coulomb=); "
+                "exclude whole pairs with pairs=, species=, groups= or molecules="
+            )
+        if term.has_tail and excluded.reaches_far:
+            raise InputError(
+                f"the tail correction of {name} would count pairs that Exclusions takes out by species or group"
+            )

@@ -1,0 +1,173 @@
+"""Forces from outside the system. They act at unwrapped positions, and add nothing to the stress."""
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tisim import checks
+from tisim.errors import InputError
+from tisim.forces.model import Prepared, Target, Term
+from tisim.system import Selection, as_selection
+
+_AXES = "xyz"
+
+
+class _External(Term):
+    """Holds an energy and three components of force, as expressions of position, time and parameters."""
+
+    group: Selection | None
+    _is_external = True
+    _advice = "check the formula where that atom is, and the units of its parameters"
+    _results: Sequence[Any]
+    _values: Mapping[str, Any]
+
+    def _set_up(self, results: Sequence[Any], values: Mapping[str, Any], group: Any) -> None:
+        self._keep(_results=results, _values=values, group=None if group is None else as_selection("group", group))
+
+    def _prepare(self, target: Target) -> Prepared:
+        from tisim.formulas.evaluate import on_host
+        from tisim.formulas.parse import Below, symbol
+        from tisim.formulas.program import program_for
+        from tisim.kernels.terms.external import VARIABLES, external_formula
+
+        count, values = len(target.system), {**self._values, "_acts": 1.0}
+        for name, value in values.items():
+            if np.ndim(value) and len(value) != count:
+                raise InputError(
+                    f"{type(self).__name__} has {len(value):,} values of {name.strip('_')} for {count:,} atoms"
+                )
+        if self.group is not None:
+            values["_acts"] = target.members(self.group)
+        program = program_for([Below(0, symbol("_acts"), result, 0) for result in self._results], VARIABLES)
+        constants = [on_host(constant, values) for constant in program.constants]
+        if any(np.isnan(constant).any() for constant in constants):
+            raise InputError(f"{self!r} is undefined with these parameters")
+        tables = [np.array([one for one in constants if one.ndim == ndim]).T.ravel() for ndim in (0, 1)]
+        return Prepared(external_formula(program, tuple(bool(one.ndim) for one in constants)), tables)
+
+
+class ExternalPotential(_External):
+    """An energy for each atom, as a formula of its position and the time.
+
+    Args:
+        expression: in eV, of `x`, `y` and `z` in Å and `t` in ps, as in `"k/2 * (x - v*t)**2"`.
+        group: the atoms that feel it; by default all.
+        parameters: each a number, or one for each atom.
+    """
+
+    name = "external_potential"
+
+    def __init__(self, expression: str, *, group: Selection | None = None, **parameters: ArrayLike) -> None:
+        [energy] = _parsed([expression], parameters)
+        self._set_up([energy, *_force_from(energy)], _checked(parameters), group)
+
+
+class ExternalForce(_External):
+    """A force on each atom.
+
+    Args:
+        force: in eV/Å. One vector, or one for each atom: these have the energy -f · r. Or three formulas as in
+            ExternalPotential, such as `(0, 0, "f*sin(w*t)")`: these have no energy.
+        group: the atoms that feel it; by default all.
+        parameters: of the formulas; each a number, or one for each atom.
+    """
+
+    name = "external_force"
+
+    def __init__(self, force: Any, *, group: Selection | None = None, **parameters: ArrayLike) -> None:
+        from tisim.formulas.parse import check_all_used, symbol
+
+        if isinstance(force, tuple | list) and len(force) == 3 and any(isinstance(part, str) for part in force):
+            texts = [part if isinstance(part, str) else repr(checks.number("force", part)) for part in force]
+            self._set_up([0, *_parsed(texts, parameters)], _checked(parameters), group)
+            return
+        check_all_used(parameters)
+        is_one = not (isinstance(force, Sequence | np.ndarray) and len(force) and isinstance(force[0], Iterable))
+        vectors = checks.finite_array("force", force, (3,) if is_one else (None, 3))
+        values = {f"_force_{axis}": component for axis, component in zip(_AXES, vectors.T, strict=True)}
+        energy = -sum(symbol(f"_force_{axis}") * symbol(axis) for axis in _AXES)
+        self._set_up([energy, *_force_from(energy)], values, group)
+
+
+class Wall(_External):
+    """A flat wall, with an energy u(r) - u(cutoff) for each atom at a distance r < cutoff in front of it.
+
+    Behind the wall r is negative. If u(0) is not finite, an atom there raises InstabilityError.
+
+    Args:
+        expression: u in eV, of `r` in Å and `t` in ps, as in `"k/2 * min(r, 0)**2"` or `"a / r**9"`.
+        cutoff: in Å.
+        point: any on the wall, at time zero.
+        normal: points from the wall towards the atoms.
+        speed: of the wall along its normal, in Å/ps.
+        group: the atoms that feel it; by default all.
+        parameters: each a number, or one for each atom.
+    """
+
+    name = "wall"
+    _advice = "see that the atoms start in front of the wall, and check the units of its parameters"
+
+    def __init__(
+        self,
+        expression: str,
+        cutoff: float,
+        *,
+        point: ArrayLike,
+        normal: ArrayLike,
+        speed: float = 0.0,
+        group: Selection | None = None,
+        **parameters: ArrayLike,
+    ) -> None:
+        from tisim.formulas.evaluate import on_host
+        from tisim.formulas.parse import Below, symbol
+
+        [profile] = _parsed([expression], parameters, ("r", "t"))
+        direction = checks.finite_array("normal", normal, (3,))
+        if not direction.any():
+            raise InputError("normal must not be zero")
+        direction = direction / np.linalg.norm(direction)
+        values = _checked(parameters) | {f"_{axis}": part for axis, part in zip(_AXES, direction, strict=True)}
+        values |= {
+            "_cutoff": checks.number("cutoff", cutoff, at_least=0),
+            "_offset": direction @ checks.finite_array("point", point, (3,)),
+            "_speed": checks.number("speed", speed),
+            "_beyond": math.inf,
+        }
+        r, end = symbol("r"), symbol("_cutoff")
+        distance = (
+            sum(symbol(f"_{axis}") * symbol(axis) for axis in _AXES)
+            - symbol("_offset")
+            - symbol("_speed") * symbol("t")
+        )
+        energy = Below(r, end, profile - profile.xreplace({r: end}), 0).xreplace({r: distance})
+        results = [energy, *_force_from(energy)]
+        if not np.isfinite(on_host(profile, values | {"r": 0, "t": 0})).all():
+            results = [Below(0, distance, result, symbol("_beyond")) for result in results]
+        self._set_up(results, values, group)
+
+
+def _parsed(texts: Sequence[str], parameters: Mapping[str, Any], variables: Sequence[str] = (*_AXES, "t")) -> list[Any]:
+    from tisim.formulas.parse import check_all_used, parse
+
+    expressions = [parse(text, variables, parameters) for text in texts]
+    check_all_used(parameters, *expressions)
+    return expressions
+
+
+def _force_from(energy: Any) -> list[Any]:
+    from tisim.formulas.parse import symbol
+
+    return [-energy.diff(symbol(axis)) for axis in _AXES]
+
+
+def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: checks.number(name, value)
+        if isinstance(value, numbers.Real)
+        else checks.finite_array(name, value, (None,))
+        for name, value in parameters.items()
+    }

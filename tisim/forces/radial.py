@@ -1,0 +1,71 @@
+"""What pair and bond terms from a formula share: parameters by species pair, and the table made of them."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from tisim import checks
+from tisim.checks import Floats
+from tisim.errors import InputError
+from tisim.forces.model import Term
+from tisim.forces.pair_parameters import PairValues, checked_by_pair, pair_matrix
+from tisim.system import System
+
+if TYPE_CHECKING:
+    from tisim.formulas.program import Program
+
+
+def not_negative(name: str, value: Any) -> float:
+    return checks.number(name, value, at_least=0)
+
+
+class RadialTerm(Term):
+    """Its parameters can be read by name, and all together as `parameters`."""
+
+    expression: str
+    parameters: Mapping[str, PairValues]
+    _energy: Any
+    _checks: ClassVar[Mapping[str, Callable[[str, Any], float]]] = {}
+
+    def __getattr__(self, name: str) -> PairValues:
+        if name not in vars(self).get("parameters", ()):
+            raise AttributeError(f"{type(self).__name__} has no {name!r}")
+        return self.parameters[name]
+
+    def _read(self, expression: str, parameters: Mapping[str, Any], means: Mapping[str, str]) -> None:
+        from tisim.formulas import parse, radial
+
+        energy = parse.parse(expression, radial.PAIR_VARIABLES, parameters)
+        parse.check_all_used(parameters, energy)
+        qi, qj = parse.symbol("qi"), parse.symbol("qj")
+        if energy.xreplace({qi: qj, qj: qi}) != energy:
+            raise InputError(f"{expression!r} must stay the same when qi and qj change places")
+        checked = {
+            name: checked_by_pair(name, values, self._checks.get(name, checks.number), means.get(name))
+            for name, values in parameters.items()
+        }
+        self._keep(expression=expression, parameters=MappingProxyType(checked), _energy=energy)
+
+    def _matrices(self, system: System, needed: Any) -> dict[str, Floats]:
+        return {
+            name: pair_matrix(f"{type(self).__name__}'s {name}", values, system.labels, needed)
+            for name, values in self.parameters.items()
+        }
+
+    def _table(self, program: "Program", values: Mapping[str, Any], system: System, needed: Any) -> Floats:
+        """The program's constants for each species pair. They are zero where it is not `needed`, so it never acts."""
+        from tisim.formulas.evaluate import on_host
+
+        shape = (len(system.labels),) * 2
+        constants = [np.where(needed, np.broadcast_to(on_host(c, values), shape), 0) for c in program.constants]
+        for constant, matrix in zip(program.constants, constants, strict=True):
+            if not constant.is_Symbol and not np.isfinite(matrix).all():
+                pair = tuple(system.labels[k] for k in np.argwhere(~np.isfinite(matrix))[0])
+                raise InputError(f"{self!r} is not finite with the parameters of the species pair {pair}")
+        return np.stack(constants, axis=-1).ravel()
+
+    def _differs_by_species(self, system: System, *others: object) -> bool:
+        given = (*self.parameters.values(), *others)
+        return len(system.labels) > 1 and any(isinstance(values, Mapping) for values in given)

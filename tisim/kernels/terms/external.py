@@ -1,0 +1,37 @@
+"""A force from outside, as a formula of one atom's position and the time.
+
+The program's results are an energy and three components of force. Its constants are in two tables: those that all
+atoms share, and by atom id those that differ.
+"""
+
+import functools
+from typing import Any
+
+from tisim.backend.language import Template, Value, func, ti
+from tisim.formulas.parse import symbol
+from tisim.formulas.program import Program
+from tisim.kernels.arithmetic import run_program
+from tisim.kernels.box import unwrapped_position
+from tisim.kernels.scope import Formula
+from tisim.kernels.stages import time_of_positions
+from tisim.kernels.tables import whole_constant
+
+VARIABLES = ("x", "y", "z", "t")
+_SHARED, _BY_ATOM = range(2)
+
+
+@functools.cache
+def external_formula(program: Program, by_atom: tuple[bool, ...]) -> Formula:
+    places = tuple((int(own), by_atom[:k].count(own)) for k, own in enumerate(by_atom))
+    width, names = sum(by_atom), tuple(map(symbol, VARIABLES))
+
+    @func
+    def energy_and_force(s: Template, term: Template, i: Value) -> Any:
+        firsts = [whole_constant(s, term, _SHARED), whole_constant(s, term, _BY_ATOM) + width * s.atoms.id[i]]
+        constants = [s.tables[firsts[place[0]] + place[1]] for place in ti.static(places)]
+        x, y, z = unwrapped_position(s, i)
+        values = [x, y, z, time_of_positions(s)]
+        results = ti.static(run_program(s, program, constants, names, values))
+        return results[0], ti.Vector([results[1], results[2], results[3]])
+
+    return Formula(external=energy_and_force)

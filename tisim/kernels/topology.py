@@ -1,0 +1,84 @@
+"""Which pairs are excluded or bonded. `fields.topology` writes the array that this reads; it goes by atom id."""
+
+from typing import Any
+
+from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.box import frame_of, nearest_image, open_image, separation
+from tisim.kernels.rows import ATOM_MASK, CLASS_SHIFT, pair_of
+
+FIRST_SPECIAL, GROUPS, AVOIDED_GROUPS, MOLECULE, HEADER_WORDS = range(5)
+EXCLUDED = 4  # added to the class of a special pair, which is the number of bonds between its atoms
+NO_MOLECULE = -1
+
+
+@func
+def tier_of(s: Template, species: Value) -> Any:
+    """Species of like range share a tier, which has its own cells and its own length of row."""
+    if ti.static(s.has.tiers):
+        return s.topology[species]
+    return 0
+
+
+@func
+def range2_of(s: Template, species_i: Value, species_j: Value) -> Any:
+    count = s.status.species[None]
+    return ti.bit_cast(s.topology[count + species_i * count + species_j], ti.f32)
+
+
+@func
+def header(s: Template, atom_id: Value, word: Template) -> Any:
+    return s.topology[s.status.first_header[None] + HEADER_WORDS * atom_id + word]
+
+
+@func
+def special_class(s: Template, id_i: Value, id_j: Value) -> Any:
+    found, first, end = 0, header(s, id_i, FIRST_SPECIAL), header(s, id_i + 1, FIRST_SPECIAL)
+    while first < end:  # a binary search
+        middle = (first + end) >> 1
+        entry = s.topology[middle]
+        if entry & ATOM_MASK == id_j:
+            found = entry >> CLASS_SHIFT
+        if entry & ATOM_MASK < id_j:
+            first = middle + 1
+        else:
+            end = middle
+    return found
+
+
+@func
+def bonded_image(s: Template, store: Template, i: Value, j: Value) -> Any:
+    """Which image of j is the one bonded to i, in frame edges. Both atoms settle a tie alike."""
+    image = ti.Vector([0.0, 0.0, 0.0])
+    if ti.static(s.thin):
+        image = nearest_image(s, store.position[i] - store.position[j], store.id[i] < store.id[j])
+    return image
+
+
+@func
+def class_of(s: Template, i: Value, j: Value, image: Value) -> Any:
+    """The class with which a pair is listed, or EXCLUDED and up."""
+    id_i, id_j = s.built.id[i], s.built.id[j]
+    found = special_class(s, id_i, id_j)
+    if ti.static(s.thin):
+        if 0 < found < EXCLUDED:
+            found = ti.select((image == bonded_image(s, s.built, i, j)).all(), found, 0)
+    dropped = (s.status.dropped_classes[None] >> found) & 1
+    dropped |= header(s, id_i, AVOIDED_GROUPS) & header(s, id_j, GROUPS)
+    molecule = header(s, id_i, MOLECULE)
+    return ti.select(
+        (dropped != 0) | ((molecule != NO_MOLECULE) & (molecule == header(s, id_j, MOLECULE))), EXCLUDED, found
+    )
+
+
+@func
+def visit_bonds(s: Template, i: Value, visit: Template, sums: Template) -> None:
+    """As `visit_pairs`, for the bonds of atom i, however long they are."""
+    own_id, frame = s.atoms.id[i], frame_of(s)
+    for word in range(header(s, own_id, FIRST_SPECIAL), header(s, own_id + 1, FIRST_SPECIAL)):
+        entry = s.topology[word]
+        if (entry >> CLASS_SHIFT) & (EXCLUDED - 1) == 1:
+            j = s.cells.place_of_id[entry & ATOM_MASK]
+            image = bonded_image(s, s.atoms, i, j) + open_image(s, s.atoms, i, j)
+            d = separation(s, frame, s.atoms.position[i] - s.atoms.position[j]) + frame @ (image * s.block.turn)
+            pair = pair_of(i, j, d, d.norm_sqr(), 1)
+            visit(s, pair, sums)
