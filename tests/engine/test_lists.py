@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.sparse.csgraph import shortest_path
@@ -116,7 +116,11 @@ def test_the_pairs_are_those_of_brute_force(backend, thin, transposed, draw):
         if draw.overflows:
             patch.setattr(Tiers, "expected_row_lengths", lambda *_: [1, 1, 1])
         with ts.Simulation(system, model) as sim:
-            i, j, d = sim.pairs()
+            try:
+                i, j, d = sim.pairs()
+            except ts.BackendError:
+                assume("llvmpipe" not in backend.name)  # it may refuse the densest cases, but not get them wrong
+                raise
             found = in_order(np.concatenate([i, j]), np.concatenate([j, i]), np.concatenate([d, -d]))
             expected = in_order(*expected)
             assert (found[0].tolist(), found[1].tolist()) == (expected[0].tolist(), expected[1].tolist())

@@ -12,6 +12,7 @@ from tisim.backend.runtime import Backend
 from tisim.checks import Floats
 from tisim.fields import arrays, layout
 from tisim.fields.block import pool_of
+from tisim.fields.frame import frame_for
 from tisim.fields.tiers import Tiers
 from tisim.fields.topology import features_of, pack_topology
 from tisim.forces.binding import Binding
@@ -26,9 +27,13 @@ class Loaded:
     """Holds a block until it is released or collected."""
 
     def __init__(self, backend: Backend, system: System, binding: Binding, seed: int) -> None:
-        self.backend, self.count, self.frame = backend, len(system), binding.frame
+        self.backend, self.count = backend, len(system)
         self.terms = tuple(CompiledTerm(k, term.formula, term.by_species) for k, term in enumerate(binding.terms))
         self.magnetic = any(term.formula.magnetic for term in self.terms)
+        wider = layout.skin_factor(backend.arch, self.count, magnetic=self.magnetic)
+        self.frame = (
+            binding.frame if wider == 1 else frame_for(system, binding.frame.cutoff, wider * binding.frame.skin)
+        )
         self.searches_all_pairs = layout.searches_all_pairs(backend.arch, self.count)
         capacity, pool = layout.capacity_for(self.count), pool_of(backend)
         self.block = pool.take(backend, capacity, layout.layout_for(backend.arch, capacity))

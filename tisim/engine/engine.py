@@ -151,6 +151,12 @@ class Engine:
             queue.learn(status["step"] - step, status["builds"] - builds)
             if status["fault"]:
                 self._halt()
+            if status["cut_short"]:
+                self._dynamics, self._is_listed = None, False
+                raise BackendError(
+                    "this Vulkan driver cuts long loops short, and an atom here has too many possible neighbours "
+                    "for it; use arch='cpu'"
+                )
             if status["overflowed"]:
                 grown = (_ROW_GROWTH * np.array(status["row_needed"])).astype(int)
                 self.loaded.size_rows(np.maximum(grown, status["row_capacity"]).tolist())

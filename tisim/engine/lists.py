@@ -90,7 +90,7 @@ class Export:
 
     def __init__(self, loaded: Loaded) -> None:
         lengths, what = loaded.row_lengths(), "the exported pairs"
-        total = int(lengths.sum())
+        self.skin, total = loaded.frame.skin, int(lengths.sum())
         separations = arrays.device_array(loaded.block.real, 3 * total, what)
         words = np.zeros(len(lengths) + 3 * (loaded.count + total), np.int32)
         words[: len(lengths)] = np.cumsum(lengths) - lengths
@@ -117,10 +117,10 @@ def verify(export: Export, system: System, listing: Listing) -> Verification:
 
     problems = _cell_problems(export)
     # Between builds a listed pair can drift one more skin apart. A pair on a cutoff could be rounded either way.
-    i, j, d = close_pairs(system, listing.cutoffs.max() + 2.01 * listing.skin + 1e-3)
+    i, j, d = close_pairs(system, listing.cutoffs.max() + 2.01 * export.skin + 1e-3)
     classes, distances = _expected_classes(system, listing, i, j, d), np.linalg.norm(d, axis=1)
     cutoffs = listing.cutoffs[system.types[i], system.types[j]]
-    allowed = (classes < EXCLUDED) & (cutoffs > 0) & (distances < cutoffs + 2.01 * listing.skin + 1e-3)
+    allowed = (classes < EXCLUDED) & (cutoffs > 0) & (distances < cutoffs + 2.01 * export.skin + 1e-3)
     needed = allowed & (distances < cutoffs * (1 - 1e-6))
 
     keys = np.concatenate([_keys(system, i, j, d), _keys(system, export.i, export.j, export.separation)])

@@ -14,7 +14,7 @@ import numpy as np
 from tisim.backend.language import ti
 from tisim.backend.runtime import Backend, types_of
 from tisim.errors import BackendError
-from tisim.fields.record import TAICHI_TYPES, Record
+from tisim.fields.record import TAICHI_TYPES, Record, Shapes
 from tisim.kernels.reduce import BLOCKS, MOST_COLUMNS
 from tisim.kernels.scope import MOST_TIERS, Layout, Weights
 from tisim.kernels.stages import MOST_STAGES, Phase
@@ -22,8 +22,8 @@ from tisim.kernels.stages import MOST_STAGES, Phase
 _MOST_BLOCKS = 400  # Taichi corrupts memory past 512 trees, some of which may be the user's
 _PADDING = 96  # or fields a power of two apart would compete for the same cache sets
 
-_BATON: dict[str, tuple[int, ...]] = dict.fromkeys(("step", "phase", "substep", "round", "builds", "kick_owed"), ())
-_STATUS: dict[str, tuple[int, ...]] = {
+_BATON: Shapes = dict.fromkeys(("step", "phase", "substep", "round", "builds", "kick_owed"), ())
+_STATUS: Shapes = {
     **_BATON,
     # Written by the host.
     "atoms": (),
@@ -34,17 +34,9 @@ _STATUS: dict[str, tuple[int, ...]] = {
     "steps_since_epoch": (2,),
     "is_stepping": (),
     "first_phase": (),
-    "after": (len(Phase),),
     "fewest_substeps": (),
     "restores_kinetic_energy": (),
     "holds_atoms": (),
-    "row_capacity": (MOST_TIERS,),
-    "first_row": (MOST_TIERS,),
-    "first_word": (MOST_TIERS,),
-    "first_cell": (MOST_TIERS + 1,),
-    "grid": (MOST_TIERS, 3),
-    "folds": (MOST_TIERS, 3),
-    "reach": (MOST_TIERS**2, 3),  # from an atom of one tier into the grid of another
     "first_header": (),
     "dropped_classes": (),
     "has_open_axis": (),
@@ -53,17 +45,30 @@ _STATUS: dict[str, tuple[int, ...]] = {
     # Written by the device.
     "builds_wanted": (),
     "overflowed": (),
-    "row_needed": (MOST_TIERS,),
+    "cut_short": (),
     "spin_plan": (),
     "fault": (),
     "fault_atom": (),
 }
-_SETTINGS: dict[str, tuple[int, ...]] = {
+_STATUS_TABLES: Shapes = {
+    "after": (len(Phase),),
+    "row_capacity": (MOST_TIERS,),
+    "first_row": (MOST_TIERS,),
+    "first_word": (MOST_TIERS,),
+    "first_cell": (MOST_TIERS + 1,),
+    "grid": (MOST_TIERS, 3),
+    "folds": (MOST_TIERS, 3),
+    "reach": (MOST_TIERS**2, 3),  # from an atom of one tier into the grid of another
+    "row_needed": (MOST_TIERS,),
+}
+_SETTINGS_TABLES: Shapes = {
+    "range2": (MOST_TIERS**2,),
+    "weights": (len(Weights), 4),
+}
+_SETTINGS: Shapes = {
     "frame": (3, 3),
     "inverse_frame": (3, 3),
     "inverse_volume": (),
-    "range2": (MOST_TIERS**2,),
-    "weights": (len(Weights), 4),
     "epoch": (),
     "half_skin2": (),
     "longest_move2": (),
@@ -95,11 +100,12 @@ class Block:
         self.real, self.fraction = TAICHI_TYPES[self.types.real], TAICHI_TYPES[self.types.fraction]
         self.total = TAICHI_TYPES[self.types.total]
         self.fraction_bits = np.iinfo(self.types.fraction).bits
+        self.limits_loops = backend.arch == "vulkan"  # a software driver does
         self.turn = 2.0**self.fraction_bits  # coordinate units along one edge of the frame
 
         self._builder = ti.FieldsBuilder()
-        self.status = Record(self._builder, np.int32, _STATUS)
-        self.settings = Record(self._builder, self.types.real, _SETTINGS)
+        self.status = Record(self._builder, np.int32, _STATUS, _STATUS_TABLES)
+        self.settings = Record(self._builder, self.types.real, _SETTINGS, _SETTINGS_TABLES)
         self.batons = [
             Group(**{name: getattr(self.status, name) for name in _BATON}),
             *(Record(self._builder, np.int32, _BATON) for _ in range(MOST_STAGES - 1)),

@@ -4,6 +4,7 @@ from tisim.kernels.scope import Layout
 
 SMALLEST_CAPACITY = 4096
 _FINE_CLASSES_FROM = 65536
+_FILLS_A_GPU = 32768  # more atoms than this do, with a thread each
 _LARGEST_CONSTANT_LOOP = 2**22  # software Vulkan cannot dispatch much more from a constant bound
 
 
@@ -19,11 +20,16 @@ def searches_all_pairs(arch: str, atoms: int) -> bool:
     return atoms <= (128 if arch == "cpu" else 512)
 
 
+def skin_factor(arch: str, atoms: int, *, magnetic: bool) -> float:
+    """Where launches bound the step, a GPU has time for longer rows, and each rebuild spared saves many launches."""
+    return 1.8 if arch != "cpu" and magnetic and atoms <= _FILLS_A_GPU else 1.0
+
+
 def layout_for(arch: str, capacity: int) -> Layout:
     if arch == "cpu":
         return Layout(lanes=1, tile=1, table_tile=1, unroll=1, rounds_per_launch=2, ask_first=True)
     return Layout(
-        lanes=4 if capacity <= 32768 else 1,  # few atoms cannot fill a GPU with a thread each
+        lanes=4 if capacity <= _FILLS_A_GPU else 1,
         tile=32,
         table_tile=32,
         unroll=4,

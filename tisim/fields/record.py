@@ -10,21 +10,34 @@ from tisim.kernels import transfer
 TAICHI_TYPES = {np.int32: ti.i32, np.int64: ti.i64, np.float32: ti.f32, np.float64: ti.f64}
 
 
-class Record:
-    """Kernels use `record.name[None]`. The host uses `record["name"]`, between `pull` and `push`."""
+Shapes = dict[str, tuple[int, ...]]
 
-    def __init__(self, builder: Any, dtype: Any, shapes: dict[str, tuple[int, ...]]) -> None:
-        self.members: list[Any] = []  # a scalar field for each number
-        for name, shape in shapes.items():
-            make = (ti.field, ti.Vector.field, ti.Matrix.field)[len(shape)]
-            field = make(*shape, TAICHI_TYPES[dtype])
+
+class Record:
+    """The host uses `record["name"]` and `set`, between `pull` and `push`.
+
+    Kernels use `record.name[None]` for `values`, which are scalars, vectors or matrices, and `record.name[k]` for
+    `tables`. Only a table can take an index that is not known when compiling.
+    """
+
+    def __init__(self, builder: Any, dtype: Any, values: Shapes, tables: Shapes | None = None) -> None:
+        tables = tables or {}
+        self.members: list[Any] = []  # a scalar field for each number of the values
+        for name, shape in values.items():
+            field = (ti.field, ti.Vector.field, ti.Matrix.field)[len(shape)](*shape, TAICHI_TYPES[dtype])
             builder.place(field)
             setattr(self, name, field)
             self.members += [field.get_scalar_field(*index) for index in np.ndindex(shape)] if shape else [field]
-        # Taichi warns of a longer unrolled loop.
-        self.places = [range(len(self.members))[first : first + 32] for first in range(0, len(self.members), 32)]
-        self._flat = np.zeros(len(self.members), dtype)
-        self._named = self._flat.view([(name, dtype, shape) for name, shape in shapes.items()])
+        slots: list[tuple[Any, Any]] = [(member, None) for member in self.members]
+        for name, shape in tables.items():
+            field = ti.field(TAICHI_TYPES[dtype])
+            builder.dense(ti.axes(*range(len(shape))), shape).place(field)
+            setattr(self, name, field)
+            slots += [(field, index) for index in np.ndindex(shape)]
+        numbered = [(k, field, index) for k, (field, index) in enumerate(slots)]
+        self.slots = [numbered[k : k + 32] for k in range(0, len(slots), 32)]  # Taichi warns of a longer unrolled loop
+        self._flat = np.zeros(len(slots), dtype)
+        self._named = self._flat.view([(name, dtype, shape) for name, shape in (values | tables).items()])
 
     def __getitem__(self, name: str) -> Any:
         return self._named[name][0].tolist()

@@ -20,7 +20,6 @@ class Listing:
 
     Attributes:
         cutoffs: for each species pair; zero where nothing acts.
-        skin: in Å.
         weights: for each of `Weights`, those of ordinary, 1-2, 1-3 and 1-4 pairs.
         dropped: the classes whose pairs leave the list.
         weighs: whether any other class has a weight that is not 1.
@@ -31,7 +30,6 @@ class Listing:
     """
 
     cutoffs: Floats
-    skin: float
     weights: Floats
     dropped: tuple[int, ...]
     weighs: bool

@@ -37,7 +37,6 @@ def bind_model(model: Model, target: Target) -> Binding:
     bonds = any(term.formula.bond for term in terms)
     listing = Listing(
         cutoffs,
-        frame.skin,
         excluded.weights,
         dropped,
         weighs=len(dropped) < len(changed),

@@ -12,7 +12,7 @@ CELL_BITS = 16  # a cell is found from this many leading bits of a coordinate
 
 @func
 def triple(field: Template, row: Value) -> Any:
-    return ti.Vector([field[None][row, axis] for axis in ti.static(range(3))])
+    return ti.Vector([field[row, axis] for axis in ti.static(range(3))])
 
 
 @func
@@ -31,7 +31,7 @@ def cell_of(s: Template, tier: Value, position: Value) -> Any:
 @func
 def flat(s: Template, tier: Value, cell: Value) -> Any:
     grid = grid_of(s, tier)
-    return s.status.first_cell[None][tier] + (cell[0] * grid[1] + cell[1]) * grid[2] + cell[2]
+    return s.status.first_cell[tier] + (cell[0] * grid[1] + cell[1]) * grid[2] + cell[2]
 
 
 @func
@@ -43,7 +43,7 @@ def flat_cell_of(s: Template, store: Template, i: Value) -> Any:
 @func
 def chunk_count(s: Template) -> Any:
     """The prefix sum goes by chunks of cells. It covers one cell more than the grids, whose start ends the last."""
-    return s.status.first_cell[None][MOST_TIERS] // s.cells.chunk + 1
+    return s.status.first_cell[MOST_TIERS] // s.cells.chunk + 1
 
 
 PER_CHUNK = Threads(chunk_count, lambda block: block.cells.chunks)

@@ -69,7 +69,7 @@ def embed_atom(s: Template, i: Value) -> None:
 def weighed_pair(s: Template, term: Template, pair: Template) -> Any:
     energy, slope = term.formula.pair(s, term, pair)
     if ti.static(s.has.classes and term.formula.is_weighed):
-        weight = s.settings.weights[None][term.formula.weights, pair.bonds_apart]
+        weight = s.settings.weights[term.formula.weights, pair.bonds_apart]
         energy, slope = ti.select(weight == 0, 0.0, weight * ti.Vector([energy, slope]))  # even where it is infinite
     return energy, slope
 

@@ -49,7 +49,7 @@ def write_entry(s: Template, i: Value, j: Value, image: Value, word: Value) -> A
 
 @func
 def write_entries(s: Template, row: Value, held: Template, firsts: Template, masks: Template, image: Value) -> None:
-    start, last = row_start(s, row), s.status.row_capacity[None][tier_of_row(s, row)] - 1
+    start, last = row_start(s, row), s.status.row_capacity[tier_of_row(s, row)] - 1
     taken, first, mask, length = 0, 0, 0, held.length
     while (mask != 0) | (taken < held.masks):
         if mask == 0:
@@ -78,7 +78,7 @@ def list_tier(s: Template, row: Value, tier: Value, image: Value, length: Value)
     """Appends the neighbours of one tier, in one image of the frame, to a row, and returns its new length."""
     lanes = ti.static(s.layout.lanes)
     both = tier_of_row(s, row) * MOST_TIERS + tier
-    position, grid, range2 = s.built.position[row // lanes], cells.grid_of(s, tier), s.settings.range2[None][both]
+    position, grid, range2 = s.built.position[row // lanes], cells.grid_of(s, tier), s.settings.range2[both]
     reach = cells.triple(s.status.reach, both)
     low = cells.cell_of(s, tier, position) - reach
     high = low + ti.min(2 * reach + 1, grid)
@@ -108,10 +108,19 @@ def list_tier(s: Template, row: Value, tier: Value, image: Value, length: Value)
 def list_image(s: Template, row: Value, image: Value, length: Value) -> Any:
     if ti.static(s.has.tiers):
         for tier in range(MOST_TIERS):
-            if s.settings.range2[None][tier_of_row(s, row) * MOST_TIERS + tier] > 0:
+            if s.settings.range2[tier_of_row(s, row) * MOST_TIERS + tier] > 0:
                 length = list_tier(s, row, tier, image, length)
         return length
     return list_tier(s, row, 0, image, length)
+
+
+@func
+def loops_still_run(s: Template) -> Any:
+    """Software Vulkan silently cuts every loop short once a thread has made 65,535 turns in all."""
+    later_turns = 0
+    for turn in range(ti.min(s.status.atoms[None], 2) + 1):  # two or three, but no compiler knows which
+        later_turns |= turn
+    return later_turns != 0
 
 
 @func
@@ -130,9 +139,12 @@ def build_row(s: Template, row: Value) -> None:
         length = list_image(s, row, ti.Vector([0.0, 0.0, 0.0]), 0)
     s.work.row_length[row] = length
     tier = tier_of_row(s, row)
-    if length >= s.status.row_capacity[None][tier]:  # the last place takes what is written and not wanted
+    if length >= s.status.row_capacity[tier]:  # the last place takes what is written and not wanted
         s.status.overflowed[None] = 1
-        ti.atomic_max(s.status.row_needed[None][tier], length + 1)
+        ti.atomic_max(s.status.row_needed[tier], length + 1)
+    if ti.static(s.block.limits_loops):
+        if not loops_still_run(s):
+            s.status.overflowed[None], s.status.cut_short[None] = 1, 1
 
 
 @func

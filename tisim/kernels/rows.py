@@ -4,6 +4,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, image_separation, separation
+from tisim.kernels.scope import MOST_TIERS
 
 CLASS_SHIFT = 28  # an entry is an atom's place, below the pair's class
 ATOM_MASK = (1 << CLASS_SHIFT) - 1
@@ -20,7 +21,8 @@ def tiled(tile: Template, line: Value, length: Value) -> Any:
 def tier_of_row(s: Template, row: Value) -> Any:
     """Atoms are sorted by tier first."""
     if ti.static(s.has.tiers):
-        return ti.select(row >= s.status.first_row[None], 1, 0).sum() - 1
+        starts = ti.Vector([s.status.first_row[tier] for tier in ti.static(range(1, MOST_TIERS))])
+        return ti.select(row >= starts, 1, 0).sum()
     return 0
 
 
@@ -28,9 +30,9 @@ def tier_of_row(s: Template, row: Value) -> Any:
 def row_start(s: Template, row: Value) -> Any:
     if ti.static(s.has.tiers):
         tier = tier_of_row(s, row)
-        line = row - (s.status.first_row[None][tier] & -s.layout.tile)
-        return s.status.first_word[None][tier] + tiled(s.layout.tile, line, s.status.row_capacity[None][tier])
-    return tiled(s.layout.tile, row, s.status.row_capacity[None][0])
+        line = row - (s.status.first_row[tier] & -s.layout.tile)
+        return s.status.first_word[tier] + tiled(s.layout.tile, line, s.status.row_capacity[tier])
+    return tiled(s.layout.tile, row, s.status.row_capacity[0])
 
 
 @func

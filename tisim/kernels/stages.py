@@ -118,7 +118,7 @@ def at_phase(phase: Phase, provided: Callable[..., Any] = is_sound) -> Callable[
 
 @func
 def next_phase(s: Template) -> None:
-    s.then.phase[None] = s.status.after[None][s.now.phase[None]]
+    s.then.phase[None] = s.status.after[s.now.phase[None]]
     if s.then.phase[None] == s.status.first_phase[None]:
         s.then.step[None] = s.now.step[None] + 1
 

@@ -5,16 +5,16 @@ from tisim.backend.language import Array, Template, kernel, ti
 
 @kernel
 def write_record(record: Template, values: Array):
-    for places in ti.static(record.places):
-        for k in ti.static(places):
-            record.members[k][None] = values[k]
+    for some in ti.static(record.slots):
+        for k, field, index in ti.static(some):
+            field[index] = values[k]
 
 
 @kernel
 def read_record(record: Template, values: Array):
-    for places in ti.static(record.places):
-        for k in ti.static(places):
-            values[k] = record.members[k][None]
+    for some in ti.static(record.slots):
+        for k, field, index in ti.static(some):
+            values[k] = field[index]
 
 
 @kernel
