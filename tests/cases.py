@@ -5,10 +5,13 @@ import json
 from pathlib import Path
 
 import numpy as np
+from scipy import constants
 
 import tisim as ts
 
 G = 2.0023193043622
+GYROMAGNETIC = constants.value("electron gyromag. ratio") * 1e-12  # rad/(ps T)
+MU_B = constants.value("Bohr magneton in eV/T")
 SPILADY = Path(__file__).parent / "data" / "spilady"
 SHEAR = np.array([[1.01, 0, 0], [0.06, 0.98, 0], [-0.04, 0.05, 1.0]])
 
@@ -49,6 +52,12 @@ def warm_iron(repeat=4):
 
 def warm_argon(repeat=4):
     return moving(rattled(ts.crystal("Ar", "fcc", a=5.3, repeat=repeat)), 1.5)
+
+
+def free_atoms(count, **properties):
+    """Too far apart to feel each other."""
+    sites = 30.0 * np.column_stack(np.unravel_index(np.arange(count), (16, 16, 16)))
+    return ts.System("Fe", sites, 480, **properties)
 
 
 def polymer_melt(side=8, chain=16):

@@ -4,7 +4,7 @@ Units are Å, ps, eV, u, K, GPa, tesla and μB. Multipliers convert into them, a
 """
 
 from tisim.backend import Backend, init
-from tisim.dynamics import Dynamics, Fixed, Langevin, SpinLangevin
+from tisim.dynamics import Barostat, Bussi, Deform, Dynamics, Fixed, Langevin, NoseHoover, SpinLangevin
 from tisim.engine.state import State
 from tisim.errors import BackendError, ConvergenceError, InputError, InstabilityError, TisimError
 from tisim.forces import (
@@ -34,6 +34,7 @@ from tisim.forces import (
 from tisim.formats import read, write
 from tisim.outputs import Log, LogFile, Trajectory
 from tisim.reduced import ReducedUnits
+from tisim.schedules import Ramp, Table
 from tisim.simulation import Simulation
 from tisim.system import Block, Cylinder, Selection, Sphere, System, crystal, select
 from tisim.units import bar, fs, joule, kB, kcal_per_mol, kJ_per_mol, meV, mRy, nm, ns, per_second
@@ -47,11 +48,14 @@ __all__ = [
     "ZBL",
     "Backend",
     "BackendError",
+    "Barostat",
     "Block",
     "Buckingham",
+    "Bussi",
     "ConvergenceError",
     "Cylinder",
     "DampedCoulomb",
+    "Deform",
     "Dynamics",
     "Exchange",
     "Exclusions",
@@ -68,8 +72,10 @@ __all__ = [
     "Mie",
     "Model",
     "Morse",
+    "NoseHoover",
     "PairPotential",
     "PairTable",
+    "Ramp",
     "ReducedUnits",
     "Selection",
     "Simulation",
@@ -78,6 +84,7 @@ __all__ = [
     "SpinLangevin",
     "State",
     "System",
+    "Table",
     "Term",
     "TisimError",
     "Trajectory",

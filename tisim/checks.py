@@ -61,7 +61,7 @@ def finite_array(name: str, value: Any, shape: tuple[int | None, ...]) -> Floats
         raise InputError(f"{name} must have shape {str(shape).replace('None', 'N')}, not {array.shape}")
     if not np.isfinite(array).all():
         index = np.argwhere(~np.isfinite(array))[0]
-        raise InputError(f"{name}{index.tolist()} is {array[tuple(index)]}; every value must be finite")
+        raise InputError(f"{name}{index.tolist() or ''} is {array[tuple(index)]}; every value must be finite")
     return frozen(array)
 
 

@@ -72,6 +72,7 @@ class ReducedUnits:
             "K": self.temperature(1),
             "GPa": self.pressure(1),
             "eV": self.epsilon,
+            "A": self.sigma,
             "A^3": self.sigma**3,
             "g/cm^3": self.mass / self.sigma**3 * G_CM3_PER_U_A3,
         }

@@ -8,16 +8,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from tisim import checks
-from tisim.dynamics import Dynamics
-from tisim.engine import lists
+from tisim.dynamics import Dynamics, Fixed
+from tisim.dynamics.combinations import freedoms_of
+from tisim.engine import lists, surgery
 from tisim.engine.session import Session
 from tisim.engine.state import State
 from tisim.errors import InputError, InstabilityError
 from tisim.forces import Model, Term
 from tisim.outputs import Log, Output
+from tisim.outputs.cadence import Cadence, cadence_of
 from tisim.outputs.progress import progress_bar
-from tisim.outputs.quantities import row_of
-from tisim.system import System
+from tisim.outputs.quantities import Recorders, checked_recorders, row_of
+from tisim.outputs.statistics import ensemble_of
+from tisim.system import Selection, System, as_selection
 from tisim.units import EV_PER_U_A2_PS2, kB
 
 _DEFAULT_ROWS = 100
@@ -98,20 +101,41 @@ class Simulation:
         """Hands the device storage, and the kernels compiled for it, to the next Simulation. Collection does too."""
         self._session.close()
 
-    def draw_velocities(self, temperature: float) -> None:
-        """Draws Maxwell velocities with no net momentum, scaled so that `state.temperature` is this, in K."""
+    def draw_velocities(self, temperature: float, *, axes: str = "xyz") -> None:
+        """Draws Maxwell velocities with no net momentum, scaled to exactly this temperature, in K.
+
+        Axes that the last dynamics fixed stay at rest. So do those left out of `axes`, as with "xy" in two dimensions.
+        """
         temperature = checks.number("temperature", temperature, at_least=0)
-        masses = self._session.base.masses[:, None]
+        session, masses = self._session, self._session.base.masses[:, None]
         if len(masses) == 1 and temperature:
             raise InputError("one atom without momentum has no temperature; assign state.velocities instead")
         self._draws += 1
         velocities = np.random.default_rng([self.seed, self._draws]).normal(size=(len(masses), 3)) / np.sqrt(masses)
         velocities -= (masses * velocities).sum(axis=0) / masses.sum()
-        if self._session.held is not None:
-            velocities[self._session.held] = 0
+        held = np.zeros(velocities.shape, bool) if session.held is None else session.held
+        held = held | [axis not in Fixed(axes=axes).axes for axis in "xyz"]
+        velocities[held] = 0
         drawn = (masses * velocities**2).sum() * EV_PER_U_A2_PS2
-        scale = math.sqrt(self._session.freedoms * kB * temperature / drawn) if drawn else 0.0
+        freedoms = freedoms_of(session.dynamics, session.model, held, len(masses))
+        scale = math.sqrt(freedoms * kB * temperature / drawn) if drawn else 0.0
         self.state.velocities = scale * velocities
+
+    def insert(self, atoms: System) -> None:
+        """Adds atoms after the others, at their own positions. They get new ids, and join the regions they are in."""
+        surgery.insert(self._session, atoms)
+
+    def delete(self, group: Selection) -> None:
+        """Takes out the atoms that a selection holds now, with their bonds. The others keep their order and ids."""
+        surgery.delete(self._session, as_selection("group", group))
+
+    def transmute(self, group: Selection, species: str, *, mass: float | None = None) -> None:
+        """Gives another species to the atoms that a selection holds now. They keep their velocities and moments.
+
+        Their mass, unless given in u, becomes that of the species' other atoms, or else of its element.
+        """
+        mass = None if mass is None else checks.positive("mass", mass)
+        surgery.transmute(self._session, as_selection("group", group), species, mass)
 
     def run(
         self,
@@ -121,12 +145,14 @@ class Simulation:
         duration: float | None = None,
         until: Callable[[State], object] | None = None,
         every: int | None = None,
+        interval: float | None = None,
+        record: Recorders | None = None,
         outputs: Iterable[Output] = (),
         progress: bool | None = None,
     ) -> Log:
         """Steps the system, and returns the log.
 
-        The log has a row at the start, at each step that is a multiple of `every`, and at the end.
+        The log has a row at the start, at each multiple of `every` or `interval`, and at the end.
 
         Args:
             dynamics: how to move.
@@ -134,25 +160,27 @@ class Simulation:
             duration: or for how long, in ps, rounded to whole steps.
             until: asked with the state at each row; the run ends early when it answers true.
             every: steps between rows. By default there are about a hundred rows.
+            interval: or the time between them, in ps.
+            record: more columns, as functions of the state by name: `{"hot": lambda s: s.of(top).temperature}`.
             outputs: files to write on the way, such as a Trajectory.
             progress: whether to show a progress bar. By default it shows on a terminal.
         """
-        files = _checked_outputs(outputs)
+        files, recorders = _checked_outputs(outputs), checked_recorders(record)
         if until is not None and not callable(until):
             raise InputError(f"until must be a function of the state, not {until!r}")
         if progress is not None:
             checks.flag("progress", progress)
-        steps, every = self._begin(dynamics, steps, duration, every, open_ended=until is not None)
-        state, rows = self.state, []
+        steps, cadence = self._begin(dynamics, steps, duration, cadence_of(every, interval), until is not None)
+        session, state, rows = self._session, self.state, []
         first = state.step
         try:
-            with progress_bar(steps, len(self._session.base), show=progress) as show_done:
-                for step in self._stops(dynamics, steps, [every, *(file.every for file in files)]):
-                    has_row = step % every == 0 or step - first in (0, steps)
+            with progress_bar(steps, len(session.base), show=progress) as show_done:
+                for step in self._stops(dynamics, steps, [cadence, *(file._cadence for file in files)]):
+                    has_row = cadence.is_due(step, session.clock) or step - first in (0, steps)
                     if has_row:
-                        rows.append(row_of(state))
+                        rows.append(row_of(state, recorders))
                     for file in files:
-                        if step % file.every == 0:
+                        if file._cadence.is_due(step, session.clock):
                             file.write(state)
                     if has_row and until is not None and until(state):
                         break
@@ -161,42 +189,44 @@ class Simulation:
         except InstabilityError as error:
             error.log = Log(rows)
             raise
-        return Log(rows)
+        return Log(rows, ensemble_of(session))
 
-    def iterate(self, dynamics: Dynamics, steps: int, every: int | None = None) -> Iterator[State]:
-        """Steps like `run`, and yields a frozen copy of the state at each multiple of `every` and at the end."""
-        total, interval = self._begin(dynamics, steps, None, every, open_ended=False)
+    def iterate(
+        self, dynamics: Dynamics, steps: int, every: int | None = None, *, interval: float | None = None
+    ) -> Iterator[State]:
+        """Steps like `run`, and yields a frozen copy of the state at each of its rows but the first."""
+        total, cadence = self._begin(dynamics, steps, None, cadence_of(every, interval), False)
 
         def samples() -> Iterator[State]:
-            first = self._session.step
-            for step in self._stops(dynamics, total, [interval]):
-                if step > first and (step % interval == 0 or step - first == total):
-                    yield State(self._session.frozen())
+            session, first = self._session, self._session.step
+            for step in self._stops(dynamics, total, [cadence]):
+                if step > first and (cadence.is_due(step, session.clock) or step - first == total):
+                    yield State(session.frozen())
 
         return samples()
 
     def _begin(
-        self, dynamics: Dynamics, steps: int | None, duration: float | None, every: int | None, *, open_ended: bool
-    ) -> tuple[int | None, int]:
-        """Checks a run's arguments, and returns its steps and the interval of its rows."""
+        self, dynamics: Dynamics, steps: int | None, duration: float | None, cadence: Cadence | None, open_ended: bool
+    ) -> tuple[int | None, Cadence]:
+        """Checks a run's arguments, and returns its steps and the cadence of its rows."""
+        if not isinstance(dynamics, Dynamics):
+            raise InputError(f"expected a Dynamics, such as Dynamics(dt=1 * ts.fs), not {dynamics!r}")
         if (steps is not None and duration is not None) or (steps is None and duration is None and not open_ended):
             raise InputError("give a run either steps or a duration (or until, to end it on a condition)")
-        steps = None if steps is None else checks.integer("steps", steps)
-        duration = None if duration is None else checks.number("duration", duration, at_least=0)
-        every = None if every is None else checks.integer("every", every, at_least=1)
-        self._session.use(dynamics)
         if duration is not None:
-            steps = round(duration / dynamics.dt)
-        return steps, every or (_DEFAULT_ROWS if steps is None else max(1, steps // _DEFAULT_ROWS))
+            steps = round(checks.number("duration", duration, at_least=0) / dynamics.dt)
+        steps = None if steps is None else checks.integer("steps", steps)
+        self._session.use(dynamics, steps or 0)
+        return steps, cadence or Cadence(_DEFAULT_ROWS if steps is None else max(1, steps // _DEFAULT_ROWS))
 
-    def _stops(self, dynamics: Dynamics, steps: int | None, intervals: Sequence[int]) -> Iterator[int]:
-        """Yields the step at the start, at each multiple of an interval, at the end, and a few times a second."""
+    def _stops(self, dynamics: Dynamics, steps: int | None, cadences: Sequence[Cadence]) -> Iterator[int]:
+        """Yields the step at the start, whenever a cadence is due, at the end, and a few times a second."""
         session, left = self._session, math.inf if steps is None else steps
         yield session.step
         while left:
             if session.dynamics != dynamics:  # the caller has run another meanwhile
                 session.use(dynamics)
-            stride = int(min(left, self._stride, *(interval - session.step % interval for interval in intervals)))
+            stride = int(min(left, self._stride, *(one.steps_until(session.step, session.clock) for one in cadences)))
             started = time.perf_counter()
             session.advance(stride)
             affordable = stride * _SECONDS_BETWEEN_LOOKS / (time.perf_counter() - started)

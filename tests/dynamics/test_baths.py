@@ -6,16 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import constants, stats
 
 import tisim as ts
-from tests.cases import ARGON, IRON
-
-GYROMAGNETIC = constants.value("electron gyromag. ratio") * 1e-12  # rad/(ps T)
-MU_B = constants.value("Bohr magneton in eV/T")
-
-
-def free_atoms(count, **properties):
-    """Too far apart to feel each other."""
-    sites = 30.0 * np.column_stack(np.unravel_index(np.arange(count), (16, 16, 16)))
-    return ts.System("Fe", sites, 480, **properties)
+from tests.cases import ARGON, GYROMAGNETIC, IRON, MU_B, free_atoms
 
 
 @pytest.mark.parametrize("alpha", [0, 0.3])

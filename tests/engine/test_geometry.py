@@ -96,6 +96,12 @@ def test_a_large_crystal_equals_the_small_one_that_it_repeats(double):
     assert_allclose(velocities[1], np.tile(velocities[0], (7**3, 1)), atol=1e-9 if double else 1e-4)
 
 
+@pytest.mark.portable
+def test_a_box_too_large_for_the_precision_is_refused(double):
+    with pytest.raises(ts.InputError, match="periodic=False"):
+        ts.Simulation(warm_argon().replace(box=1e16 if double else 1e7), ARGON).verify()
+
+
 def test_an_absurd_cutoff_is_refused_at_once():
     with pytest.raises(ts.InputError, match="images"):
         ts.Simulation(warm_argon(1), ts.LennardJones(1, 1, 500))

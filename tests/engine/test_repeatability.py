@@ -12,9 +12,9 @@ from tisim.fields.tiers import Tiers
 STEPS = 16
 CASES = {
     "iron": (
-        moving(warm_iron(), 9.0),
+        moving(warm_iron(), 14.0),
         IRON,
-        ts.Dynamics(2 * ts.fs, ts.Langevin(900, friction=10), ts.SpinLangevin(900, alpha=0.1)),
+        ts.Dynamics(3 * ts.fs, ts.Langevin(9000, friction=10), ts.SpinLangevin(900, alpha=0.1)),
     ),
     "argon": (moving(warm_argon(), 4.0), ARGON, ts.Dynamics(10 * ts.fs, ts.Langevin(900), remove_momentum=True)),
 }

@@ -60,7 +60,7 @@ def test_an_atom_behind_a_hard_wall_is_an_error():
 def test_a_two_dimensional_fluid_stays_in_its_plane():
     sites = np.column_stack([*np.unravel_index(np.arange(400), (20, 20)), np.zeros(400)]) * 3.9
     sim = ts.Simulation(ts.System("Ar", sites, (78, 78, 1), (True, True, False)), ARGON, seed=1)
-    sim.draw_velocities(60)
+    sim.draw_velocities(60, axes="xy")
     log = sim.run(ts.Dynamics(10 * ts.fs, ts.Langevin(60, friction=50), fixed=ts.Fixed(axes="z")), 20, every=5)
     assert np.abs(sim.state.positions[:, 2]).max() < 1e-7
     assert not sim.state.velocities[:, 2].any()

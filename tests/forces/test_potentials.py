@@ -1,6 +1,7 @@
 """Pair and bond potentials against LAMMPS and closed forms."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from scipy import special
 
 import tisim as ts
 from tests import peer
-from tests.cases import EVERY_FUNCTION, all_pairs, mixed, polymer_melt, rattled, salt, warm_argon
+from tests.cases import EVERY_FUNCTION, IRON, all_pairs, mixed, polymer_melt, rattled, salt, warm_argon
 from tisim.kernels.stages import run_on_four, run_on_two
 
 
@@ -136,6 +137,27 @@ def test_every_function_of_a_formula(double):
     assert_allclose(found, expected, rtol=0, atol=1e-11 if double else 3e-5)
 
 
+@pytest.mark.portable
+@pytest.mark.parametrize(
+    ("term", "distance", "energy", "slope"),
+    [
+        (ts.PairPotential("1/(1 + exp((r - 5)/0.01))", 6), 5, 0.5, -25),
+        (ts.PairPotential("(s/r)^50 + sqrt((r - 2)^2)", 6.4, s=6), 6, 5, 1 - 50 / 6),
+        (ts.LennardJones(0.025, 2000, 5000), 2000, 0, -24 * 0.025 / 2000),
+    ],
+)
+def test_no_part_of_a_formula_leaves_the_range_of_a_float(term, distance, energy, slope):
+    state = ts.Simulation(ts.System("Ar", [(0, 0, 0), (distance, 0, 0)]), term).state
+    assert (state.potential_energy, state.forces[0, 0]) == pytest.approx((energy, slope), rel=1e-4, abs=1e-6)
+
+
+def test_terms_can_be_pickled():
+    system = alloy().replace(moments=(0, 0, 0), charges=np.resize([1, -2], 432))
+    model = ts.LennardJones(**_MIXED, mixing="geometric") + ts.PairPotential("(qi - qj)^2/r", 4) + IRON["exchange"]
+    copy = pickle.loads(pickle.dumps(model))
+    assert ts.Simulation(system, copy).state.energies == ts.Simulation(system, model).state.energies
+
+
 def test_new_parameters_compile_nothing():
     morse = ts.PairPotential("D*(exp(-2*a*(r-r0)) - 2*exp(-a*(r-r0)))", cutoff=6, D=0.01, a=1.4, r0=3.8)
     sim = ts.Simulation(warm_argon(), morse)
@@ -225,7 +247,9 @@ def test_a_pair_outside_the_domain_of_its_term_is_an_error(model, distance, advi
     assert (caught.value.atoms[0], caught.value.term) == (1, model.name)
 
 
-@pytest.mark.parametrize("box", [None, (3.0, 40, 40), [(30, 0, 0), (14, 3, 0), (0, 0, 30)]])
+@pytest.mark.parametrize(
+    "box", [None, (3.0, 40, 40), [(30, 0, 0), (14, 3, 0), (0, 0, 30)], [(30, 0, 0), (0, 25, 0), (0, 87, 26)]]
+)
 def test_a_bond_joins_nearest_images_at_any_length(box):
     system = ts.System("C", [(0, 0, 0), (1.0, 1.0, 14 if box else 500)], box, bonds=[(0, 1)])
     i, j, d = all_pairs(system, 15 if box else 501)
@@ -261,6 +285,9 @@ def test_reduced_units_do_not_depend_on_the_material():
         (lambda: ts.Simulation(alloy(), ts.Mie(1, 1, 3, n=6, m=6)), "not finite"),
         (lambda: ts.Simulation(alloy(), ts.FENE(k=1, r_max=2)), "has none"),
         (lambda: ts.Simulation(polymer_melt(), ts.ZBL(3)), "names no element"),
+        (lambda: ts.PairTable(lambda r: (1, 2), 5), "finite number"),
+        (lambda: ts.PairTable({}, 5), "empty"),
+        (lambda: ts.Simulation(polymer_melt(), ts.WCA(1, 1) + ts.Exclusions(coulomb=(0, 0, 0))), "weighs no term"),
         (lambda: ts.PairTable(lennard_jones), "needs a cutoff"),
         (lambda: ts.PairTable((GRID, lennard_jones(GRID)), 3), "covers 0.8 to 2.5"),
         (lambda: ts.PairTable((GRID, lennard_jones(GRID), -its_force(GRID))), "check their sign"),

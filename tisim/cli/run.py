@@ -54,11 +54,12 @@ def main(options: argparse.Namespace) -> None:
 
     folder.mkdir(parents=True, exist_ok=True)
     log_path, trajectory_path, plot_path = (folder / name for name in _FILES)
-    rows = ts.LogFile(log_path, every or max(1, steps // _ROWS), overwrite=options.overwrite)
+    row_steps = every or max(1, steps // _ROWS)
+    rows = ts.LogFile(log_path, row_steps, overwrite=options.overwrite)
     frames = ts.Trajectory(
-        trajectory_path, every or rows.every * max(1, steps // rows.every // _FRAMES), overwrite=options.overwrite
+        trajectory_path, every or row_steps * max(1, steps // row_steps // _FRAMES), overwrite=options.overwrite
     )
-    log = sim.run(dynamics, steps, every=rows.every, outputs=[rows, frames])
+    log = sim.run(dynamics, steps, every=row_steps, outputs=[rows, frames])
     rows.write(sim.state)
     frames.write(sim.state)
 

@@ -1,7 +1,8 @@
 """Descriptions of how a system moves. The Simulation holds all state."""
 
-from tisim.dynamics.baths import Langevin, SpinLangevin
+from tisim.dynamics.baths import Bussi, Langevin, NoseHoover, SpinLangevin
+from tisim.dynamics.box import Barostat, Deform
 from tisim.dynamics.dynamics import Dynamics
 from tisim.dynamics.fixed import Fixed
 
-__all__ = ["Dynamics", "Fixed", "Langevin", "SpinLangevin"]
+__all__ = ["Barostat", "Bussi", "Deform", "Dynamics", "Fixed", "Langevin", "NoseHoover", "SpinLangevin"]

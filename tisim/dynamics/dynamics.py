@@ -2,17 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from tisim import checks
-from tisim.dynamics.baths import Langevin, SpinLangevin
+from tisim.dynamics.baths import Langevin, SpinLangevin, Thermostat
+from tisim.dynamics.box import Barostat, Deform
 from tisim.dynamics.fixed import Fixed, as_fixed
 from tisim.errors import InputError
-from tisim.forces import Model
+from tisim.kernels.barostat import LARGEST_STRAIN
+from tisim.kernels.roles import MOST_BATHS
 from tisim.kernels.spins import MOST_SUBSTEPS
-from tisim.system import Selection
+from tisim.system import Selection, as_selection
+
+_NEEDS = {
+    "move_atoms": ("thermostat", "barostat", "deform", "fixed", "remove_momentum"),
+    "move_spins": ("spin_bath", "spin_substeps", "pinned"),
+    "remove_momentum": ("restore_kinetic_energy",),
+}
 
 
 @dataclass(frozen=True)
@@ -23,9 +29,12 @@ class Dynamics:
 
     Args:
         dt: the step, in ps; write `2 * ts.fs`.
-        thermostat: the lattice's bath.
-        spin_bath: the spins' bath.
+        thermostat: the lattice's bath, or a list of them with groups that do not overlap.
+        spin_bath: the same for the spins.
+        barostat: holds components of the box at a pressure.
+        deform: strains others at a rate.
         fixed: atoms that stay where they are: a selection, a Fixed for some axes only, or a list of those.
+        pinned: atoms whose moments stay as they are.
         move_atoms: False keeps the lattice rigid.
         move_spins: False freezes the moments. They move only when the model is magnetic.
         spin_substeps: cut each half step of the spins into at least so many parts. tisim takes as many as stability
@@ -35,10 +44,13 @@ class Dynamics:
     """
 
     dt: float
-    thermostat: Langevin | None = None
-    spin_bath: SpinLangevin | None = None
+    thermostat: Thermostat | Sequence[Thermostat] | None = None
+    spin_bath: SpinLangevin | Sequence[SpinLangevin] | None = None
     _: KW_ONLY
+    barostat: Barostat | None = None
+    deform: Deform | None = None
     fixed: Selection | Fixed | Sequence[Selection | Fixed] | None = None
+    pinned: Selection | None = None
     move_atoms: bool = True
     move_spins: bool = True
     spin_substeps: int | None = None
@@ -48,46 +60,69 @@ class Dynamics:
     def __post_init__(self) -> None:
         checks.positive("dt", self.dt)
         object.__setattr__(self, "fixed", as_fixed(self.fixed) or None)
-        for name, kind in (("thermostat", Langevin), ("spin_bath", SpinLangevin)):
+        self._check_baths("thermostat", Thermostat, "a Langevin, Bussi or NoseHoover")
+        self._check_baths("spin_bath", SpinLangevin, "a SpinLangevin")
+        for name, kind in (("barostat", Barostat), ("deform", Deform)):
             if not isinstance(getattr(self, name), kind | None):
                 raise InputError(f"{name} must be a {kind.__name__} or None, not {getattr(self, name)!r}")
         for name in ("move_atoms", "move_spins", "remove_momentum", "restore_kinetic_energy"):
             checks.flag(name, getattr(self, name))
+        if self.pinned is not None:
+            as_selection("pinned", self.pinned)
         if self.spin_substeps is not None:
             checks.integer("spin_substeps", self.spin_substeps, at_least=1, at_most=MOST_SUBSTEPS)
-        for option, needed in (
-            ("thermostat", "move_atoms"),
-            ("fixed", "move_atoms"),
-            ("remove_momentum", "move_atoms"),
-            ("restore_kinetic_energy", "remove_momentum"),
-            ("spin_bath", "move_spins"),
-            ("spin_substeps", "move_spins"),
-        ):
-            if getattr(self, option) and not getattr(self, needed):
-                raise InputError(f"{option} has no effect unless {needed}=True")
+        for needed, options in _NEEDS.items():
+            for option in options:
+                if getattr(self, option) not in (None, False) and not getattr(self, needed):
+                    raise InputError(f"{option} has no effect unless {needed}=True")
         if not (self.move_atoms or self.move_spins):
             raise InputError("with move_atoms=False and move_spins=False nothing would move")
+        self._check_box()
+
+    def _check_baths(self, name: str, kind: Any, description: str) -> None:
+        if isinstance(getattr(self, name), list | tuple):
+            object.__setattr__(self, name, tuple(getattr(self, name)) or None)
+        baths = _listed(getattr(self, name))
+        for bath in baths:
+            if not isinstance(bath, kind):
+                raise InputError(f"{name} must be {description}, or a list of those, not {bath!r}")
+            if self.dt > getattr(bath, "tau", self.dt) * 0.5 and hasattr(bath, "links"):
+                raise InputError(f"the tau of {bath!r} must be at least two steps of {self.dt:g} ps")
+        if len(baths) > MOST_BATHS:
+            raise InputError(f"{name} can hold {MOST_BATHS} baths, not {len(baths)}")
+
+    def _check_box(self) -> None:
+        if self.barostat and self.barostat.tau < 5 * self.dt:
+            raise InputError(f"a barostat's tau must be at least five steps, and {self.barostat.tau:g} ps is not")
+        for component, rate in self.deform.rate.items() if self.deform else ():
+            if abs(rate) * self.dt > LARGEST_STRAIN:
+                raise InputError(
+                    f"a rate of {rate:g}/ps strains the box by over {LARGEST_STRAIN:.0%} a step; see ts.per_second"
+                )
+            if self.barostat and component in self.barostat.components:
+                raise InputError(
+                    f"{component} is both strained and held at a pressure; "
+                    "give the barostat a dict of the other components"
+                )
 
 
-def freedoms_of(dynamics: Dynamics | None, model: Model, held: NDArray[np.bool_] | None, atoms: int) -> int:
-    """Those of the free axes of the atoms, less one for each axis along which momentum is conserved."""
-    held_along = np.zeros(3, int) if held is None else held.sum(axis=0)
-    conserves = False
-    if dynamics is not None and dynamics.move_atoms:
-        is_isolated = dynamics.thermostat is None and not any(term._is_external for term in model.terms)
-        conserves = is_isolated or dynamics.remove_momentum
-    return 3 * atoms - int(held_along.sum()) - conserves * int((held_along == 0).sum())
+def _listed(baths: Any) -> tuple[Any, ...]:
+    return () if baths is None else baths if isinstance(baths, tuple) else (baths,)
 
 
-def check_combination(dynamics: Dynamics, model: Model, held: NDArray[np.bool_] | None) -> None:
-    """Refuses what cannot work together."""
-    if dynamics.remove_momentum and held is not None and (held != held[0]).any():
-        raise InputError("remove_momentum does not combine with fixed atoms, which take up momentum by themselves")
-    if not model.magnetic:
-        for option, given in (
-            ("spin_bath", dynamics.spin_bath),
-            ("spin_substeps", dynamics.spin_substeps),
-            ("move_atoms=False", not dynamics.move_atoms),
-        ):
-            if given:
-                raise InputError(f"{option} needs a magnetic term, such as Exchange or Zeeman; the model is {model!r}")
+def thermostats_of(dynamics: Dynamics | None) -> list[Thermostat]:
+    """In the order in which the device numbers them: those that rescale come first."""
+    return sorted(_listed(dynamics and dynamics.thermostat), key=lambda bath: isinstance(bath, Langevin))
+
+
+def spin_baths_of(dynamics: Dynamics | None) -> tuple[SpinLangevin, ...]:
+    return _listed(dynamics and dynamics.spin_bath)
+
+
+def moving_components(dynamics: Dynamics | None) -> frozenset[str]:
+    held = dynamics.barostat.components if dynamics and dynamics.barostat else ()
+    return frozenset([*held, *(dynamics.deform.rate if dynamics and dynamics.deform else ())])
+
+
+def first_thermostat(dynamics: Dynamics | None) -> Thermostat | None:
+    return next(iter(_listed(dynamics and dynamics.thermostat)), None)

@@ -1,11 +1,7 @@
 """Atoms, or axes of atoms, that do not move."""
 
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from tisim.errors import InputError
 from tisim.system import Selection, as_selection, select
@@ -26,6 +22,8 @@ class Fixed:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "group", select() if self.group is None else as_selection("group", self.group))
+        if self.group is not None and self.group.follows:
+            raise InputError("fixed atoms cannot be chosen by a region with follow=True, as none could ever leave it")
         if not (isinstance(self.axes, str) and self.axes and set(self.axes) <= set("xyz")):
             raise InputError(f"axes must be made of the letters x, y and z, not {self.axes!r}")
 
@@ -35,9 +33,3 @@ def as_fixed(given: Any) -> tuple[Fixed, ...]:
     return tuple(
         part if isinstance(part, Fixed) else Fixed(as_selection("fixed, unless a Fixed,", part)) for part in parts
     )
-
-
-def held_axes(fixed: Any, members: Callable[[Any], NDArray[np.bool_]]) -> NDArray[np.bool_] | None:
-    """An N×3 mask, or None if nothing is fixed."""
-    masks = [np.outer(members(part.group), [axis in part.axes for axis in "xyz"]) for part in as_fixed(fixed)]
-    return np.logical_or.reduce(masks) if masks else None

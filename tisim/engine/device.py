@@ -1,39 +1,59 @@
 """One system and model, loaded on the device."""
 
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tisim.backend.language import DeviceArray, bind
-from tisim.backend.runtime import Backend
+from tisim.backend.runtime import Backend, types_of
 from tisim.checks import Floats
+from tisim.dynamics.roles import Roles
 from tisim.fields import arrays, layout
 from tisim.fields.block import pool_of
+from tisim.fields.courses import pack_courses
 from tisim.fields.frame import frame_for
 from tisim.fields.tiers import Tiers
 from tisim.fields.topology import features_of, pack_topology
 from tisim.forces.binding import Binding
 from tisim.kernels import transfer
 from tisim.kernels.report import column_count
-from tisim.kernels.scope import CompiledTerm, Formula, Geometry, Variant
+from tisim.kernels.scope import TERM_CONSTANTS, CompiledTerm, Formula, Geometry, Variant
 from tisim.kernels.stages import NO_ATOM, Stage, run_on_four, run_on_two
+from tisim.kernels.updates import Destination
+from tisim.schedules import Scaled, value_at
 from tisim.system import System
+
+_MOST_GROWTH = 1.15  # of a moving box, before its cells are laid out anew
 
 
 class Loaded:
     """Holds a block until it is released or collected."""
 
-    def __init__(self, backend: Backend, system: System, binding: Binding, seed: int) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        system: System,
+        binding: Binding,
+        seed: int,
+        ids: NDArray[Any],
+        time: float,
+        moving: frozenset[str],
+    ) -> None:
+        """`moving` names the components of the box that may change."""
+        self._system = system
         self.backend, self.count = backend, len(system)
         self.terms = tuple(CompiledTerm(k, term.formula, term.by_species) for k, term in enumerate(binding.terms))
         self.magnetic = any(term.formula.magnetic for term in self.terms)
         wider = layout.skin_factor(backend.arch, self.count, magnetic=self.magnetic)
-        self.frame = (
-            binding.frame if wider == 1 else frame_for(system, binding.frame.cutoff, wider * binding.frame.skin)
-        )
+        self.frame = binding.frame
+        if moving or wider != 1:
+            self.frame = frame_for(
+                system, self.frame.cutoff, wider * self.frame.skin, moving, bonded=binding.listing.bonds
+            )
+        self.frame.check_resolution(types_of(backend).fraction)
         self.searches_all_pairs = layout.searches_all_pairs(backend.arch, self.count)
         capacity, pool = layout.capacity_for(self.count), pool_of(backend)
         self.block = pool.take(backend, capacity, layout.layout_for(backend.arch, capacity))
@@ -47,14 +67,23 @@ class Loaded:
         self.features = features_of(listing, self._tiers)
         topology, first_header = pack_topology(listing, self._tiers, ranges)
         self._write_records(system, binding, seed, first_header)
-        tables = arrays.pack_tables(self.block, [term.parameters for term in binding.terms])
+        tables = arrays.pack_tables(
+            self.block, [[value_at(one, time) for one in term.parameters] for term in binding.terms]
+        )
+        self.destinations: tuple[Destination, ...] = ()
+        self._model_schedules: dict[tuple[str | None, int], Scaled] = {
+            (None, place * TERM_CONSTANTS + which): parameter
+            for place, term in enumerate(binding.terms)
+            for which, parameter in enumerate(term.parameters)
+            if isinstance(parameter, Scaled)
+        }
         self.arrays = {
             "topology": arrays.copied_to_device(topology, "the bonds and exclusions"),
             "tables": arrays.copied_to_device(tables, "the model's tables"),
             "columns": arrays.device_array(self.block.real, self.count * column_count(len(self.terms)), "the reports"),
         }
         self.size_rows(self._tiers.expected_row_lengths(self.block.layout.lanes))
-        self._write_atoms(system)
+        self._write_atoms(system, ids)
 
     def launcher(
         self, stages: tuple[Stage, ...], uses: Callable[[Formula], object] | None, *names: str
@@ -90,17 +119,40 @@ class Loaded:
         self.arrays |= arrays.lists_of(self.block, entries, with_images=with_images, coupled=self.magnetic)
         self.status.set(**places, overflowed=0, row_needed=0, builds_wanted=self.status["builds"] + 1)
 
-    def hold(self, held: NDArray[np.bool_] | None) -> None:
-        """Fixes the axes that an N×3 mask marks."""
-        self.status.set(holds_atoms=held is not None)
-        if held is not None:
-            transfer.write_by_id(self.block.atoms, self.block.atoms.held_axes, (held @ [1, 2, 4]).astype(np.int32))
+    def assign_roles(self, words: NDArray[np.int32]) -> None:
+        differ = bool((words != words[0]).any())
+        self.status.set(roles_differ=differ, common_roles=words[0])
+        if differ:
+            transfer.write_by_id(self.block.atoms, self.block.atoms.roles, words)
+
+    def follow(self, roles: Roles, schedules: Mapping[tuple[str, int], Scaled]) -> bool:
+        """Sets up what each step must bring up to date, and says whether there is any such thing."""
+        every = dict([*self._model_schedules.items(), *schedules.items()])
+        self.status.set(regions=len(roles.regions))
+        if not (every or roles.regions):
+            return False
+        if roles.regions:
+            self.status.set(roles_differ=1)
+            transfer.write_by_id(self.block.atoms, self.block.atoms.roles, roles.words)
+        upright = self.frame.geometry is Geometry.ORTHOGONAL
+        courses, self.destinations = pack_courses(roles.regions, every, self._system, upright=upright)
+        self._launches.clear()
+        self.arrays["courses"] = arrays.copied_to_device(courses.astype(self.block.types.real), "the schedules")
+        self.arrays["role_table"] = arrays.copied_to_device(roles.table, "the regions")
+        return True
+
+    def deformation(self) -> Floats:
+        """The matrix that takes rows of loaded positions to where the moving box has put them."""
+        if not self.frame.moving:
+            return np.eye(3)
+        edges = np.array(self.block.baths["frame"]).T * self.block.turn
+        return np.eye(3) + np.linalg.solve(self.frame.edges, edges - self.frame.edges)
 
     def positions(self) -> Floats:
         fractions = np.empty((self.count, 3), self.block.types.fraction)
         images = np.empty((self.count, 3), np.int32)
         transfer.read_positions(self.block.atoms, fractions, images)
-        return self.frame.decode(fractions, images)
+        return self.frame.decode(fractions, images) @ self.deformation()
 
     def columns(self, first: int, number: int) -> Floats:
         """Reported per-atom values, one column for each row of the result."""
@@ -127,19 +179,31 @@ class Loaded:
             **self._tiers.grids(1 if self.searches_all_pairs else self.block.capacity - 8),
         )
         self.settings.clear()
+        columns, inverse = frame.edges.T / self.block.turn, np.linalg.inv(frame.edges.T) * self.block.turn
+        inverse_volume = 1 / (system.volume or np.inf)
+        self.block.baths.clear()
+        self.block.baths.set(frame=columns, next_frame=columns)
         self.settings.set(
-            frame=frame.edges.T / self.block.turn,
-            inverse_frame=np.linalg.inv(frame.edges.T) * self.block.turn,
-            inverse_volume=1 / (system.volume or np.inf),
+            frame=columns,
+            next_frame=columns,
+            inverse_frame=inverse,
+            built_inverse_frame=inverse,
+            inverse_volume=inverse_volume,
+            frames_per_box=abs(np.linalg.det(frame.edges)) * inverse_volume,
+            least_widths=1.001 * frame.least_widths,
+            most_widths=_MOST_GROWTH * frame.widths,
+            surely_nearest2=(0.499 * frame.least_widths.min()) ** 2,
+            skin=frame.skin,
+            list_range=frame.list_range,
             range2=self._tiers.ranges.ravel() ** 2,
             weights=binding.listing.weights,
             half_skin2=(frame.skin / 2) ** 2,
             longest_move2=frame.longest_move**2,
         )
 
-    def _write_atoms(self, system: System) -> None:
+    def _write_atoms(self, system: System, ids: NDArray[Any]) -> None:
         fractions, images = self.frame.encode(system.positions, self.block.types.fraction)
         lengths = np.linalg.norm(system.moments, axis=1)
         reals = np.column_stack([system.velocities, system.moments, system.masses, lengths, system.charges])
-        integers = np.column_stack([images, system.types])
+        integers = np.column_stack([images, system.types, ids]).astype(np.int32)
         transfer.write_atoms(self.block.atoms, fractions, integers, reals.astype(self.block.types.real))

@@ -1,23 +1,28 @@
 """Steps a loaded system."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tisim.backend.runtime import is_alive
-from tisim.dynamics import Dynamics
-from tisim.dynamics.plan import phases_of, settings_of
+from tisim.dynamics import Dynamics, plan
+from tisim.dynamics.roles import Roles
+from tisim.engine.baths import BathState
 from tisim.engine.clock import Clock
 from tisim.engine.device import Loaded
 from tisim.engine.queue import Queue
 from tisim.errors import BackendError
 from tisim.kernels import transfer
-from tisim.kernels.report import Column, report_stages
+from tisim.kernels.report import REPORT, Column
 from tisim.kernels.stages import NO_ATOM, STEP_BITS, Fault, Phase
+from tisim.schedules import Scaled, value_at
+from tisim.units import EV_PER_U_A2_PS2, GPA_PER_EV_A3
 
 _ROW_GROWTH = 1.2
 _MOST_QUEUED_STEPS = 512
+_PROBING_STRAIN = 1e-3
+_SOFTEST_MODULUS = 1e-9  # eV/Å³
 
 
 class Halted(Exception):
@@ -28,14 +33,17 @@ class Halted(Exception):
 
 
 class Engine:
-    def __init__(self, loaded: Loaded, step: int, clock: Clock) -> None:
-        self._loaded, self.step = loaded, step
-        self._set_clock(clock)
+    def __init__(self, loaded: Loaded, step: int, clock: Clock, roles: Roles) -> None:
+        self._loaded, self.step, self._clock = loaded, step, clock
         self.moved_atoms = self.moved_spins = False  # since loading
-        self._dynamics: Dynamics | None = None
+        self.is_ready = False  # to step
         self._queue: Queue | None = None
+        self._baths = BathState()
         self._gathers = any(term.formula.gathers for term in loaded.terms)
         self._is_listed = False
+        loaded.settings.set(epoch=clock.time, dt=clock.dt)
+        loaded.settings.push()
+        loaded.assign_roles(roles.words)
 
     @property
     def loaded(self) -> Loaded:
@@ -51,22 +59,32 @@ class Engine:
     def release(self) -> None:
         self._loaded.release()
 
-    def use(self, dynamics: Dynamics, clock: Clock, held: NDArray[np.bool_] | None) -> None:
-        """Makes ready to step. An equal dynamics simply goes on."""
-        if dynamics == self._dynamics and clock == self._clock:
-            return
-        loaded = self.loaded
-        self._pay_owed_kick()
-        self._dynamics = self._queue = None
-        loaded.settings.set(**settings_of(dynamics, loaded.backend.precision))
-        self._set_clock(clock)
-        loaded.hold(held)
-        loaded.status.set(
-            fewest_substeps=dynamics.spin_substeps or 1, restores_kinetic_energy=dynamics.restore_kinetic_energy
-        )
-        self._evaluate([Phase.DENSITY, Phase.EMBED] * self._gathers + [Phase.FORCE] * dynamics.move_atoms)
-        self._queue = Queue(loaded, phases_of(dynamics, magnetic=loaded.magnetic, gathers=self._gathers))
-        self._dynamics = dynamics
+    def use(self, dynamics: Dynamics, clock: Clock, roles: Roles, baths: BathState, conserved_axes: int) -> None:
+        """Makes ready to step."""
+        loaded, settings = self.loaded, self.loaded.settings
+        self._pay_what_is_owed()
+        self._clock, self._queue = clock, None
+        settings.pull()
+        settings.set(**plan.settings_of(dynamics, loaded.backend.precision), epoch=clock.time, dt=clock.dt)
+        targets = plan.targets_of(dynamics)
+        for (name, index), target in targets.items():
+            settings.set_entry(name, index, value_at(target, clock.time_at(self.step)))
+        loaded.status.set(**plan.status_of(dynamics), conserved_axes=conserved_axes)
+        loaded.assign_roles(roles.words)
+        updates = loaded.follow(roles, {place: one for place, one in targets.items() if isinstance(one, Scaled)})
+        if dynamics.barostat and baths.modulus is None:
+            baths = replace(baths, modulus=dynamics.barostat.modulus or self._measured_modulus())
+        self._baths = baths
+        settings.set(box_mobility=plan.box_mobility(dynamics, baths.modulus or 0), strain_start=baths.start)
+        settings.push()
+        loaded.block.baths.set(heat=baths.heat, chain=baths.chain)
+        loaded.block.baths.push()
+
+        phases = plan.phases_of(dynamics, magnetic=loaded.magnetic, gathers=self._gathers, updates=updates)
+        self._queue = Queue(loaded, phases, controls=Phase.DECIDE in phases)
+        priming = plan.GATHER_PHASES * self._gathers + [Phase.FORCE] * dynamics.move_atoms
+        self._evaluate(priming + plan.CONTROL_PHASES * bool(loaded.frame.moving), controls=self._queue.controls)
+        self.is_ready = True
 
     def advance(self, steps: int) -> None:
         assert self._queue is not None
@@ -75,45 +93,70 @@ class Engine:
         end, status = self.step + steps, self.loaded.status
         while self.step < end:
             try:
-                self._run(self._queue, min(end - self.step, _MOST_QUEUED_STEPS))
+                self._run(self._queue, min(end - self.step, _MOST_QUEUED_STEPS), is_stepping=True)
             finally:
                 self.step += status["step"]
                 self._restart_count()
 
+    def bath_state(self) -> BathState | None:
+        """As the last step left it, or None if no dynamics is in use. It also brings the frame up to date."""
+        if self._queue is None or not self._queue.controls:
+            return None if self._queue is None else self._baths
+        record = self.loaded.block.baths
+        record.pull()
+        return replace(self._baths, heat=record["heat"], chain=record["chain"])
+
     def listed(self) -> Loaded:
         """The loaded system, with its lists built and the device's status up to date."""
         if not self._is_listed:
-            self._evaluate([Phase.DENSITY, Phase.EMBED])
+            self._evaluate(plan.GATHER_PHASES)
         self.loaded.status.push()
         return self.loaded
 
     def report(self) -> None:
         """Fills the columns and their totals."""
-        self.listed().launcher(
-            report_stages(len(self.loaded.terms)), lambda formula: True, "rows", "tables", "columns"
-        )()
+        self.listed().launcher(REPORT, lambda formula: True, "rows", "tables", "columns")()
 
-    def forgive_owed_kick(self) -> None:
-        self.loaded.status.set(kick_owed=0)
+    def forgive_what_is_owed(self) -> None:
+        self.loaded.status.set(kick_owed=0, scaling_owed=0)
 
-    def _set_clock(self, clock: Clock) -> None:
-        self._clock = clock
-        self._loaded.settings.set(epoch=clock.time, dt=clock.dt)
-        self._loaded.settings.push()
-
-    def _pay_owed_kick(self) -> None:
+    def _pay_what_is_owed(self) -> None:
         loaded = self.loaded
-        if loaded.status["kick_owed"]:
+        if loaded.status["kick_owed"] or loaded.status["scaling_owed"]:
             self.report()
             first = Column.VELOCITY * loaded.count
             transfer.adopt_velocities(loaded.block.atoms, loaded.arrays["columns"], first, loaded.count)
-            self.forgive_owed_kick()
+            self.forgive_what_is_owed()
 
-    def _evaluate(self, phases: Sequence[Phase]) -> None:
+    def _measured_modulus(self) -> float:
+        """-V dP/dV under an even strain, in GPa; for a soft system, at least its ideal and its target pressure."""
+        loaded, settings = self.loaded, self.loaded.settings
+        settings.push()
+        self.listed()
+        settings.pull()
+        frame, virials = np.array(settings["frame"]), []
+        try:
+            for strain in (_PROBING_STRAIN, -_PROBING_STRAIN):
+                settings.set(frame=frame * (1 + strain))
+                settings.push()
+                self._evaluate(plan.GATHER_PHASES)
+                self.report()
+                totals = loaded.block.totals.to_numpy().astype(np.float64)
+                virials.append(totals[Column.VIRIAL :][:3].sum())
+        finally:
+            settings.set(frame=frame)
+            settings.push()
+        ideal = totals[Column.MOMENTUM_FLUX :][:3].sum() * EV_PER_U_A2_PS2 / 3
+        times_volume = ideal - sum(virials) / 6 + (virials[0] - virials[1]) / (18 * _PROBING_STRAIN)
+        thermal = max(abs(times_volume), loaded.count * max(settings["lattice_kT"])) * settings["inverse_volume"]
+        held = np.abs(settings["box_targets"])[np.isin(loaded.status["box_modes"], plan.HELD_MODES)]
+        return float(np.nanmax([thermal, *held, _SOFTEST_MODULUS])) * GPA_PER_EV_A3
+
+    def _evaluate(self, phases: Sequence[Phase], *, controls: bool = False) -> None:
         """Runs phases that move nothing, as if they were a step."""
         self._is_listed = True
         try:
-            self._run(Queue(self.loaded, phases), 1)
+            self._run(Queue(self.loaded, phases, controls=controls), 1, is_stepping=False)
         except KeyboardInterrupt:
             self._is_listed = False
             raise
@@ -124,12 +167,12 @@ class Engine:
         first, since_epoch = (divmod(step, 1 << STEP_BITS)[::-1] for step in (self.step, self.step - self._clock.step))
         self._loaded.status.set(step=0, is_stepping=0, first_step=first, steps_since_epoch=since_epoch)
 
-    def _run(self, queue: Queue, steps: int) -> None:
+    def _run(self, queue: Queue, steps: int, *, is_stepping: bool) -> None:
         status, phases = self.loaded.status, queue.phases
         following = dict(zip(phases, [*phases[1:], phases[0]], strict=True))
         self._restart_count()
-        status.set(steps=steps, phase=phases[0], first_phase=phases[0], after=[following.get(p, p) for p in Phase])
-        status.set(is_stepping=Phase.DRIFT in phases)
+        status.set(steps=steps, is_stepping=is_stepping, after=[following.get(phase, phase) for phase in Phase])
+        status.set(phase=phases[0], first_phase=phases[0])
         status.push()
         try:
             self._finish(queue)
@@ -152,7 +195,7 @@ class Engine:
             if status["fault"]:
                 self._halt()
             if status["cut_short"]:
-                self._dynamics, self._is_listed = None, False
+                self.is_ready = self._is_listed = False
                 raise BackendError(
                     "this Vulkan driver cuts long loops short, and an atom here has too many possible neighbours "
                     "for it; use arch='cpu'"
@@ -167,5 +210,5 @@ class Engine:
         halted = Halted(Fault(status["fault"]), status["fault_atom"])
         # A fault is raised late in a step. The next run evaluates afresh what the rest of it would have.
         status.set(step=status["step"] + (status["phase"] != status["first_phase"]), fault=0, fault_atom=NO_ATOM)
-        self._dynamics = None
+        self.is_ready = False
         raise halted

@@ -8,12 +8,11 @@ import math
 from collections.abc import Callable, Sequence
 
 from tisim.engine.device import Loaded
-from tisim.kernels import forces, momentum, neighbours, spins, verlet
+from tisim.kernels import control, forces, neighbours, spins, updates, verlet
 from tisim.kernels.stages import Phase
 
 Launch = Callable[[], None]
 
-_FORCE_AND_DRIFT = (forces.FORCE, verlet.DRIFT)  # a step's end and the next one's start share a launch
 _REBUILD_COST = len(neighbours.REBUILD) + 2  # in parallel loops; a launch itself costs about two
 _LONGEST_GAP = 24
 
@@ -21,8 +20,9 @@ _LONGEST_GAP = 24
 class Queue:
     """The launches for one order of phases."""
 
-    def __init__(self, loaded: Loaded, phases: Sequence[Phase]) -> None:
-        self.loaded, self.phases = loaded, phases
+    def __init__(self, loaded: Loaded, phases: Sequence[Phase], *, controls: bool) -> None:
+        """`controls` picks the force kernel, which must be the same one within and outside a step."""
+        self.loaded, self.phases, self.controls = loaded, phases, controls
         self.launches = 0
         self._steps_per_build = 1.0
         self._steps_seen, self._builds_seen = 0.0, 0.0
@@ -49,7 +49,10 @@ class Queue:
         """What opens the queue; then a step's launches before the place of a rebuild, the rebuild, and those after."""
         launcher, phases = self.loaded.launcher, self.phases
         half_step = self._spin_half_step() if Phase.SPINS_BEFORE in phases else []
-        rebuild, after, start = [], [], []
+        before, rebuild, after, start = half_step.copy(), [], [], []
+        if Phase.SCHEDULES in phases:
+            stages = updates.update_stages(self.loaded.destinations)
+            before.append(launcher(stages, lambda formula: False, "courses", "role_table", "tables"))
         if Phase.DENSITY in phases or Phase.FORCE in phases:
             rebuild = [launcher(neighbours.REBUILD, None, "rows", "topology")]
         if Phase.DENSITY in phases:
@@ -57,12 +60,16 @@ class Queue:
             after.append(launcher(forces.GATHER, lambda formula: formula.gathers, "rows", "tables", *coupled))
         after += half_step
         if Phase.FORCE in phases:
-            force_and_drift = launcher(_FORCE_AND_DRIFT, lambda formula: formula.pushes, "rows", "tables")
-            start = [force_and_drift]
-            after.append(force_and_drift)
-            if Phase.REMOVE_MOMENTUM in phases:
-                after += [launcher(momentum.REMOVE_MOMENTUM, lambda formula: False, "columns"), force_and_drift]
-        return start, half_step, rebuild, after
+            start = [self._force_and_drift()]
+            after += start
+        return start, before, rebuild, after
+
+    def _force_and_drift(self) -> Launch:
+        """A step's end and the next one's start share a launch."""
+        force = forces.FORCE_AND_VIRIAL if self.loaded.status["holds_pressure"] else forces.FORCE
+        stages = (force, *control.CONTROL * self.controls, verlet.DRIFT)
+        arrays = ("rows", "tables") + ("columns",) * self.controls
+        return self.loaded.launcher(stages, lambda formula: formula.pushes, *arrays)
 
     def _spin_half_step(self) -> list[Launch]:
         substeps, rounds = divmod(self.loaded.status["spin_plan"], 1 << spins.ROUND_BITS)

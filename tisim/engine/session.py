@@ -8,29 +8,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tisim import backend
-from tisim.dynamics.dynamics import Dynamics, check_combination, freedoms_of
-from tisim.dynamics.fixed import held_axes
+from tisim.checks import Floats, frozen
+from tisim.dynamics import Dynamics, Langevin, combinations
+from tisim.dynamics.dynamics import moving_components, thermostats_of
+from tisim.dynamics.plan import targets_of
+from tisim.dynamics.roles import Roles, roles_for
 from tisim.engine import instability
+from tisim.engine.baths import BathState
 from tisim.engine.clock import Clock
 from tisim.engine.device import Loaded
 from tisim.engine.engine import Engine, Halted
+from tisim.engine.members import Members
 from tisim.engine.reading import Reading
 from tisim.errors import InputError, InstabilityError
 from tisim.forces.binding import bind_model
 from tisim.forces.model import Model, Target
 from tisim.kernels.report import Column
 from tisim.kernels.stages import Fault
+from tisim.schedules import Scaled
 from tisim.system import Selection, System
+
+_SCHEDULE_SAMPLES = 1000
 
 
 class Session:
     """Any edit unloads the device, so what follows is what a fresh simulation of the edited system would do."""
 
     def __init__(self, system: System, model: Model, seed: int) -> None:
-        self.seed, self.step, self.clock = seed, 0, Clock()
+        self.seed, self.step, self.clock, self.baths = seed, 0, Clock(), BathState()
         self.dynamics: Dynamics | None = None
-        self.held: NDArray[np.bool_] | None = None  # the axes that the dynamics fixes
-        self._members: dict[Selection, NDArray[np.bool_]] = {}
+        self.ids, self.next_id = frozen(np.arange(len(system))), len(system)
+        self.members = Members()
         self._engine: Engine | None = None
         self._reading: Reading | None = None
         self._snapshot: System | None = None
@@ -42,31 +50,39 @@ class Session:
         return self.clock.time_at(self.step)
 
     @property
+    def freedoms(self) -> int:
+        return combinations.freedoms_of(self.dynamics, self.model, self.held, len(self.base))
+
+    @property
     def engine(self) -> Engine:
-        self._check_open()
+        self.check_open()
         if self._engine is None:
-            loaded = Loaded(backend.current(), self.base, self.binding, self.seed)
-            self._engine = Engine(loaded, self.step, self.clock)
+            moving = moving_components(self.dynamics)
+            loaded = Loaded(backend.current(), self.base, self.binding, self.seed, self.ids, self.time, moving)
+            self._engine = Engine(loaded, self.step, self.clock, self._roles)
         return self._engine
 
-    def members(self, selection: Selection, system: System | None = None) -> NDArray[np.bool_]:
-        """A selection keeps the atoms that it had when this simulation first used it."""
-        if selection not in self._members:
-            self._members[selection] = selection.mask(self.snapshot() if system is None else system)
-            if not self._members[selection].any():
-                warnings.warn(f"{selection!r} holds no atom", stacklevel=1)
-        return self._members[selection]
+    def mask(self, selection: Selection) -> NDArray[np.bool_]:
+        return self.members.of(selection, self.snapshot)
 
-    def replace(self, system: System, model: Model) -> None:
-        self._check_open()
-        binding = bind_model(model, Target(system, lambda selection: self.members(selection, system)))
+    def replace(self, system: System, model: Model, members: Members | None = None) -> None:
+        """Changes nothing if it raises."""
+        self.check_open()
+        members = members or self.members.copy()
+        binding = bind_model(model, Target(system, lambda selection: members.of(selection, lambda: system)))
+        try:
+            dynamics, roles = self.dynamics, self._roles_in(self.dynamics, model, system, members)
+        except InputError:  # the last dynamics no longer fits; running it again will say why
+            dynamics, roles = None, self._roles_in(None, model, system, members)
         self._unload()
         self.base, self.model, self.binding = system, model, binding  # `base` is the system as it was loaded
+        self.box: Floats | None = system.box
+        self.members, self.dynamics = members, dynamics
+        self._adopt(roles)
         self.magnetic_atoms = int(system.moments.any(axis=1).sum())
-        self.freedoms = freedoms_of(self.dynamics, model, self.held, len(system))
 
     def edit(self, **changes: Any) -> None:
-        self._check_open()
+        self.check_open()
         self.replace(self.snapshot().replace(**changes), self.model)
 
     def renumber(self, step: int) -> None:
@@ -87,9 +103,9 @@ class Session:
 
     def snapshot(self) -> System:
         if self._snapshot is None:
-            changes = {}
+            changes: dict[str, Any] = {} if self.box is self.base.box else {"box": self.box}
             if self._engine is None:
-                self._check_open()
+                self.check_open()
             elif self._engine.moved_atoms or self._engine.moved_spins:
                 reading = self._unchecked_reading()
                 if self._engine.moved_atoms:
@@ -106,41 +122,81 @@ class Session:
             raise instability.non_finite(self.step, self.snapshot(), self.model, reading)
         return reading
 
-    def use(self, dynamics: Dynamics) -> None:
-        """Checks a dynamics, and makes it the one that sets the clock and the degrees of freedom."""
-        self._check_open()
-        if not isinstance(dynamics, Dynamics):
-            raise InputError(f"expected a Dynamics, such as Dynamics(dt=1 * ts.fs), not {dynamics!r}")
-        held = held_axes(dynamics.fixed, self.members)
-        check_combination(dynamics, self.model, held)
-        if self.model.magnetic and not self.magnetic_atoms:
-            warnings.warn(f"no atom has a moment, so the magnetic terms of {self.model!r} do nothing", stacklevel=4)
-        # Under an equal dynamics they are at rest already, unless velocities have been assigned since.
-        if held is not None and (dynamics != self.dynamics or self.base.velocities[held].any()):
-            self._stop(held)
-        self.dynamics, self.held, self.clock = dynamics, held, self.clock.with_dt(dynamics.dt, self.step)
-        self.freedoms = freedoms_of(dynamics, self.model, held, len(self.base))
+    def use(self, dynamics: Dynamics, steps: int = 0) -> None:
+        """Checks a dynamics for a run of so many steps, and makes it the one in use. An equal one simply goes on."""
+        self.check_open()
+        is_new = dynamics != self.dynamics
+        roles = self._roles_in(dynamics, self.model, None, self.members) if is_new else self._roles
+        held = roles.held if is_new else self.held
+        clock = self.clock.with_dt(dynamics.dt, self.step)
+        self._check_schedules(dynamics, clock, np.linspace(0, steps, min(steps + 1, _SCHEDULE_SAMPLES)))
+        combinations.warn_of_surprises(dynamics, self.model, self.base)
+
+        moves_otherwise = moving_components(dynamics) != moving_components(self.dynamics)
+        # Under an equal dynamics fixed atoms are at rest already, unless velocities have been assigned since.
+        if held is not None and (is_new or self.base.velocities[held].any()) and self.snapshot().velocities[held].any():
+            self.edit(velocities=np.where(held, 0, self.snapshot().velocities))
+        elif moves_otherwise:
+            self.edit()
+        if is_new:
+            self.dynamics, self.clock, self.baths = dynamics, clock, BathState(self.time, self.baths.heat)
+            self._adopt(roles)
+            if self._engine is not None:
+                self._engine.is_ready = False
+            rescales = any(not isinstance(bath, Langevin) for bath in thermostats_of(dynamics))
+            if rescales and not self.snapshot().velocities.any():
+                warnings.warn("the atoms are at rest, which rescaling cannot heat; draw_velocities first", stacklevel=4)
 
     def advance(self, steps: int) -> None:
         assert self.dynamics is not None
-        engine = self.engine
-        self._reading = self._snapshot = None
-        try:
+        self._check_schedules(self.dynamics, self.clock, np.arange(steps + 1))
+        end = self.step + steps
+        while self.step < end:
             try:
-                engine.use(self.dynamics, self.clock, self.held)
-                engine.advance(steps)
-            finally:
-                self.step = engine.step
-        except Halted as halted:
-            raise self._explain(halted, self.dynamics.dt) from None
+                self._step(self.dynamics, end - self.step)
+            except Halted as halted:
+                if halted.fault is not Fault.OUTGREW_GRID:
+                    raise self._explain(halted, self.dynamics.dt) from None
+                self.edit()
 
-    def _stop(self, held: NDArray[np.bool_]) -> None:
-        if self.snapshot().velocities[held].any():
-            self.edit(velocities=np.where(held, 0, self.snapshot().velocities))
+    def check_open(self) -> None:
+        if self._refusal:
+            raise InputError(self._refusal)
+
+    def _step(self, dynamics: Dynamics, steps: int) -> None:
+        engine = self.engine
+        try:
+            if not engine.is_ready:
+                roles = self._roles_in(dynamics, self.model, None, self.members) if self._roles.regions else self._roles
+                conserved = combinations.conserved_axes(dynamics, self.model, self.held)
+                engine.use(dynamics, self.clock, roles, self.baths, conserved)
+            engine.advance(steps)
+        finally:
+            self._reading = self._snapshot = None
+            self.step, self.baths = engine.step, engine.bath_state() or self.baths
+            if engine.loaded.frame.moving and engine.moved_atoms and self.base.box is not None:
+                self.box = frozen(self.base.box @ engine.loaded.deformation())
+
+    def _roles_in(self, dynamics: Dynamics | None, model: Model, system: System | None, members: Members) -> Roles:
+        """Also checks that the dynamics fits. No system means the present one."""
+        shape, present = system or self.base, (lambda: system) if system else self.snapshot
+        roles = roles_for(dynamics, model, len(shape), lambda leaf: members.of_leaf(leaf, present))
+        if dynamics is not None:
+            combinations.check_combination(dynamics, model, shape, roles.held)
+        return roles
+
+    def _adopt(self, roles: Roles) -> None:
+        self._roles, self.held = roles, roles.held
+
+    def _check_schedules(self, dynamics: Dynamics, clock: Clock, steps_ahead: NDArray[Any]) -> None:
+        of_model = (parameter for term in self.binding.terms for parameter in term.parameters)
+        for value in (*targets_of(dynamics).values(), *of_model):
+            if isinstance(value, Scaled):
+                value.at(self.time + steps_ahead * clock.dt)
 
     def _explain(self, halted: Halted, dt: float) -> InstabilityError:
         if not np.isfinite(self._unchecked_reading().total(Column.VELOCITY, 3)).all():
-            self.engine.forgive_owed_kick()
+            self.engine.forgive_what_is_owed()
             self._reading = None
         reading = self._unchecked_reading()
         if halted.fault is Fault.PRECESSES_TOO_FAST:
@@ -157,7 +213,3 @@ class Session:
         if self._engine is not None:
             self._engine.release()
         self._engine = self._reading = self._snapshot = None
-
-    def _check_open(self) -> None:
-        if self._refusal:
-            raise InputError(self._refusal)

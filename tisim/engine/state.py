@@ -3,14 +3,16 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tisim import checks
 from tisim.checks import Floats, frozen
+from tisim.dynamics.combinations import has_conserved_energy
+from tisim.engine.group import GroupState, spin_temperature_of
 from tisim.engine.session import Session
 from tisim.errors import InputError
 from tisim.kernels.report import Column
-from tisim.system import System
+from tisim.system import Selection, System, as_selection
 from tisim.units import BOHR_MAGNETON, EV_PER_U_A2_PS2, G_CM3_PER_U_A3, GPA_PER_EV_A3, kB
 
 _FROM_VOIGT = np.array([[0, 5, 4], [5, 1, 3], [4, 3, 2]])
@@ -35,6 +37,16 @@ class State:
     def snapshot(self) -> System:
         """The atoms as they are in this state."""
         return self._session.snapshot()
+
+    def of(self, group: Selection) -> GroupState:
+        """Energies, temperatures, magnetisation and more of a selection."""
+        session, selection = self._session, as_selection("group", group)
+        return GroupState(session, session.members.for_reading(selection, session.snapshot))
+
+    @property
+    def ids(self) -> NDArray[np.int64]:
+        """A number for each atom, at first its index, that stays with it when others are inserted or deleted."""
+        return self._session.ids
 
     @property
     def step(self) -> int:
@@ -72,6 +84,18 @@ class State:
         return self.potential_energy + self.kinetic_energy
 
     @property
+    def conserved_energy(self) -> float:
+        """The total energy, less the heat that Bussi and Nosé–Hoover baths have added, in eV."""
+        if not has_conserved_energy(self._session.dynamics, self._session.model):
+            raise InputError("no energy is conserved with a Langevin bath, a moving box, or a force that does work")
+        return self.total_energy - self._session.baths.heat
+
+    @property
+    def enthalpy(self) -> float:
+        """The total energy plus `pressure` times `volume`, in eV."""
+        return self.total_energy + self.pressure * self.volume / GPA_PER_EV_A3
+
+    @property
     def temperature(self) -> float:
         """In K, from the free axes of the atoms, less those along which the dynamics conserves momentum."""
         freedoms = self._session.freedoms
@@ -80,8 +104,7 @@ class State:
     @property
     def spin_temperature(self) -> float:
         """Σ|m × B|² / (2 k Σ m · B), in K, without the part of B that exerts no torque. Zero if no spin has a field."""
-        torque2, alignment = self._total(Column.TORQUE2, 2).tolist()
-        return float(torque2 / (2 * kB * alignment)) if alignment else 0.0
+        return spin_temperature_of(self._total(Column.TORQUE2, 2))
 
     @property
     def momentum(self) -> Floats:
@@ -101,10 +124,9 @@ class State:
     @property
     def volume(self) -> float:
         """Of the box, in Å³."""
-        volume = self._session.base.volume
-        if volume is None:
+        if self.box is None:
             raise InputError("a system without a box has no volume, density, pressure or stress")
-        return volume
+        return abs(float(np.linalg.det(self.box)))
 
     @property
     def density(self) -> float:
@@ -177,10 +199,12 @@ class State:
     @property
     def box(self) -> Floats | None:
         """The edges as rows, in Å. Assigning it does not move atoms."""
-        return self._session.base.box
+        return self._session.box
 
     @box.setter
     def box(self, box: Any) -> None:
+        if box is None and self.box is not None:
+            raise InputError("a simulation's box cannot be taken away; make a new one of snapshot().replace(box=None)")
         self._session.edit(box=box)
 
     def _total(self, first: int, number: int) -> Floats:

@@ -14,6 +14,7 @@ from tisim.fields.record import TAICHI_TYPES
 from tisim.kernels.scope import TERM_CONSTANTS
 
 _MOST_WORDS = 2**31 - 1  # Taichi's indices have 32 bits
+_LARGEST = 1e30  # in 32 bits, whatever a larger constant multiplies may have been flushed to zero
 
 Parameter = int | float | Floats  # a count, a constant, or a table; one of two dimensions holds lines of splines
 
@@ -60,6 +61,11 @@ def pack_tables(block: Block, parameters: Sequence[Sequence[Parameter]]) -> NDAr
             if isinstance(parameter, np.ndarray):
                 whole[which] = sum(map(len, parts))
                 table = _interleaved(parameter, block.layout.table_tile) if parameter.ndim == 2 else parameter
+                if parameter.ndim == 1 and head.itemsize == 4 and (np.abs(table[np.isfinite(table)]) > _LARGEST).any():
+                    raise InputError(
+                        f"term {place + 1} of the model has a constant above {_LARGEST:g}, too large for mixed precision; "
+                        "write powers as ratios, such as (sigma/r)**12, or use double precision"
+                    )
                 with np.errstate(over="ignore"):  # an infinite force is reported when it acts
                     parts.append(table.astype(block.types.real))
             else:

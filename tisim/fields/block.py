@@ -15,14 +15,16 @@ from tisim.backend.language import ti
 from tisim.backend.runtime import Backend, types_of
 from tisim.errors import BackendError
 from tisim.fields.record import TAICHI_TYPES, Record, Shapes
-from tisim.kernels.reduce import BLOCKS, MOST_COLUMNS
+from tisim.kernels.reduce import MOST_COLUMNS, blocks_for
+from tisim.kernels.roles import MOST_BATHS
 from tisim.kernels.scope import MOST_TIERS, Layout, Weights
 from tisim.kernels.stages import MOST_STAGES, Phase
+from tisim.kernels.thermostats import MOST_LINKS
 
 _MOST_BLOCKS = 400  # Taichi corrupts memory past 512 trees, some of which may be the user's
 _PADDING = 96  # or fields a power of two apart would compete for the same cache sets
 
-_BATON: Shapes = dict.fromkeys(("step", "phase", "substep", "round", "builds", "kick_owed"), ())
+_BATON: Shapes = dict.fromkeys(("step", "phase", "substep", "round", "builds", "kick_owed", "scaling_owed"), ())
 _STATUS: Shapes = {
     **_BATON,
     # Written by the host.
@@ -36,7 +38,19 @@ _STATUS: Shapes = {
     "first_phase": (),
     "fewest_substeps": (),
     "restores_kinetic_energy": (),
-    "holds_atoms": (),
+    "removes_momentum": (),
+    "conserved_axes": (),
+    "baths": (),
+    "rescaling_baths": (),
+    "momentum_column": (),
+    "bath_column": (),
+    "holds_pressure": (),
+    "moves_box": (),
+    "barostat_bath": (),
+    "barostat_scales_velocities": (),
+    "roles_differ": (),
+    "common_roles": (),
+    "regions": (),
     "first_header": (),
     "dropped_classes": (),
     "has_open_axis": (),
@@ -50,7 +64,10 @@ _STATUS: Shapes = {
     "fault": (),
     "fault_atom": (),
 }
+_BY_BATH = (MOST_BATHS + 1,)
 _STATUS_TABLES: Shapes = {
+    "links": _BY_BATH,
+    "box_modes": (6,),
     "after": (len(Phase),),
     "row_capacity": (MOST_TIERS,),
     "first_row": (MOST_TIERS,),
@@ -62,6 +79,10 @@ _STATUS_TABLES: Shapes = {
     "row_needed": (MOST_TIERS,),
 }
 _SETTINGS_TABLES: Shapes = {
+    **dict.fromkeys(("lattice_kT", "velocity_decay", "kick_share", "renewal", "inverse_tau2", "owed_scale"), _BY_BATH),
+    **dict.fromkeys(("spin_kT", "alpha", "field_variance", "bath_substeps"), _BY_BATH),
+    **dict.fromkeys(("contraction_per_field", "log_tolerance"), _BY_BATH),
+    "box_targets": (6,),
     "range2": (MOST_TIERS**2,),
     "weights": (len(Weights), 4),
 }
@@ -70,17 +91,20 @@ _SETTINGS: Shapes = {
     "inverse_frame": (3, 3),
     "inverse_volume": (),
     "epoch": (),
+    "surely_nearest2": (),
     "half_skin2": (),
     "longest_move2": (),
     "dt": (),
-    "velocity_decay": (),
-    "kick_energy": (),
-    "alpha": (),
-    "field_variance": (),
-    "contraction_per_field": (),
-    "bath_substeps": (),
-    "log_tolerance": (),
+    "owed_drift": (3,),
+    # For a box that moves.
+    **dict.fromkeys(("next_frame", "built_inverse_frame", "velocity_map"), (3, 3)),
+    **dict.fromkeys(("least_widths", "most_widths"), (3,)),
+    **dict.fromkeys(
+        ("next_inverse_volume", "frames_per_box", "skin", "list_range", "box_mobility", "strain_start"), ()
+    ),
 }
+# What adds up over many steps, and so is kept as precisely as totals are.
+_BATHS: Shapes = {"frame": (3, 3), "next_frame": (3, 3), "heat": ()}
 
 
 class Group:
@@ -106,13 +130,15 @@ class Block:
         self._builder = ti.FieldsBuilder()
         self.status = Record(self._builder, np.int32, _STATUS, _STATUS_TABLES)
         self.settings = Record(self._builder, self.types.real, _SETTINGS, _SETTINGS_TABLES)
+        self.baths = Record(self._builder, self.types.total, _BATHS, {"chain": (*_BY_BATH, MOST_LINKS)})
         self.batons = [
             Group(**{name: getattr(self.status, name) for name in _BATON}),
             *(Record(self._builder, np.int32, _BATON) for _ in range(MOST_STAGES - 1)),
         ]
         self.atoms, self.built = self._particle_store(), self._particle_store()
         self.work, self.cells = self._work_space(), self._cell_tables()
-        self.partial_sums = self._scalars(self.total, MOST_COLUMNS * BLOCKS)
+        self.sum_blocks = blocks_for(capacity)
+        self.partial_sums = self._scalars(self.total, MOST_COLUMNS * self.sum_blocks)
         self.totals = ti.field(self.total)
         self._builder.dense(ti.i, MOST_COLUMNS).place(self.totals)
         self._builder.finalize()
@@ -121,10 +147,11 @@ class Block:
         """All per-atom state. What is declared here is sorted with its atom."""
         return Group(
             id=self._scalars(ti.i32, self.capacity),
+            tag=self._scalars(ti.i32, self.capacity),
             species=self._scalars(ti.i32, self.capacity),
             mass=self._scalars(self.real, self.capacity),
             charge=self._scalars(self.real, self.capacity),
-            held_axes=self._scalars(ti.i32, self.capacity),
+            roles=self._scalars(ti.i32, self.capacity),
             position=self._vectors(self.fraction, self.capacity),
             image=self._vectors(ti.i32, self.capacity),
             velocity=self._vectors(self.real, self.capacity),
@@ -140,6 +167,7 @@ class Block:
             density=self._scalars(self.real, rows),
             stiffness=self._scalars(self.real, rows),
             force=self._vectors(self.real, rows),
+            virial=self._vectors(self.real, rows, 6),
             embedding_slope=self._scalars(self.real, self.capacity),
             field_noise=self._vectors(self.real, self.capacity),
             midpoints=[self._vectors(self.real, self.capacity) for _ in range(2)],
@@ -165,9 +193,9 @@ class Block:
         self._builder.dense(ti.i, length + _PADDING).place(field)
         return field
 
-    def _vectors(self, dtype: Any, length: int) -> Any:
-        field = ti.Vector.field(3, dtype)
-        for axis in range(3):  # a node for each component makes it a structure of arrays
+    def _vectors(self, dtype: Any, length: int, components: int = 3) -> Any:
+        field = ti.Vector.field(components, dtype)
+        for axis in range(components):  # a node for each component makes it a structure of arrays
             self._builder.dense(ti.i, length + _PADDING).place(field.get_scalar_field(axis))
         return field
 

@@ -18,6 +18,8 @@ from tisim.kernels.scope import Geometry
 from tisim.system import System
 
 _MOST_IMAGES_SEEN = 20_000
+_ROOM_TO_SHRINK = 0.04
+_COARSEST_RESOLUTION = 1e-5  # of the cutoff
 _FARTHEST_IMAGE = 2**29
 
 
@@ -27,6 +29,7 @@ class Frame:
     open_axes: tuple[bool, ...]
     cutoff: float
     skin: float
+    moving: frozenset[str] = frozenset()  # the components of the box that may change
 
     @property
     def list_range(self) -> float:
@@ -37,20 +40,37 @@ class Frame:
         return _widths(self.edges)
 
     @property
+    def least_widths(self) -> Floats:
+        """Cells and images are laid out for these, which leaves a moving box some room to shrink."""
+        return self.widths * (1 - _ROOM_TO_SHRINK * bool(self.moving))
+
+    @property
     def images(self) -> list[int]:
         """How many images beyond the nearest can be in range, on either side of each axis."""
-        return [math.ceil(self.list_range / width - 0.5) for width in self.widths]
+        return [math.ceil(self.list_range / width - 0.5) for width in self.least_widths]
 
     @property
     def geometry(self) -> Geometry:
         if any(self.images):
             return Geometry.THIN
-        return Geometry.SKEWED if (self.edges != np.diag(self.edges.diagonal())).any() else Geometry.ORTHOGONAL
+        shears = any(a != b for a, b in map(tuple, self.moving))
+        return (
+            Geometry.SKEWED if shears or (self.edges != np.diag(self.edges.diagonal())).any() else Geometry.ORTHOGONAL
+        )
 
     @property
     def longest_move(self) -> float:
         """An atom that would go farther in one step has lost touch with its neighbours."""
         return min(self.cutoff / 2, 0.4 * float(self.widths.min()))
+
+    def check_resolution(self, dtype: Any) -> None:
+        edge = float(np.linalg.norm(self.edges, axis=1).max())
+        resolution = edge / 2.0 ** np.iinfo(dtype).bits
+        if resolution > _COARSEST_RESOLUTION * self.cutoff:
+            raise InputError(
+                f"in a box of {edge:.3g} Å, positions would be rounded to {resolution:.1g} Å, too coarse for a "
+                f"cutoff of {self.cutoff:g} Å; leave the empty axes open with periodic=False, or use double precision"
+            )
 
     def encode(self, positions: Floats, dtype: Any) -> tuple[NDArray[Any], NDArray[np.int32]]:
         """Integer fractions, which run from the most negative to the most positive over an edge, and image counts."""
@@ -68,23 +88,26 @@ class Frame:
         return np.asarray(in_edges @ self.edges, np.float64)
 
 
-def frame_for(system: System, cutoff: float, skin: float) -> Frame:
+def frame_for(
+    system: System, cutoff: float, skin: float, moving: frozenset[str] = frozenset(), *, bonded: bool = False
+) -> Frame:
     periodic = np.array(system.periodic)
     edges = np.eye(3) if system.box is None else np.array(system.box)
     if periodic.any():
         edges = _with_open_axes_upright(edges, periodic)
-        if _widths(edges)[periodic].min() < 2 * (cutoff + skin) and (edges != np.diag(edges.diagonal())).any():
+        is_thin = _widths(edges)[periodic].min() < 2 * (cutoff + skin)
+        if (is_thin or bonded) and (edges != np.diag(edges.diagonal())).any():
             from ase.geometry import minkowski_reduce
 
             edges = np.array(minkowski_reduce(edges, periodic)[0])  # the same lattice, as little skewed as can be
-        skin = min(skin, 0.24 * float(_widths(edges)[periodic].min()))  # see `image_code`
+        skin = min(skin, (0.23 if moving else 0.24) * float(_widths(edges)[periodic].min()))  # see `image_code`
     else:
         edges = np.eye(3)
     for axis in np.flatnonzero(~periodic):
         low, high = np.quantile(system.positions @ edges[axis], [0.01, 0.99])
         ranges = min(1.05 * (high - low) / (cutoff + skin), 4 * math.sqrt(len(system)))
         edges[axis] *= (ranges + 4) * (cutoff + skin)
-    frame = Frame(edges, tuple(bool(axis) for axis in ~periodic), cutoff, skin)
+    frame = Frame(edges, tuple(bool(axis) for axis in ~periodic), cutoff, skin, moving)
     seen = math.prod(2 * images + 1 for images in frame.images)
     if seen > _MOST_IMAGES_SEEN or max(frame.images) > MOST_IMAGES:
         raise InputError(

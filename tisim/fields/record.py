@@ -1,5 +1,6 @@
 """A few named values that the host and the device exchange in one copy."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -28,15 +29,16 @@ class Record:
             builder.place(field)
             setattr(self, name, field)
             self.members += [field.get_scalar_field(*index) for index in np.ndindex(shape)] if shape else [field]
-        slots: list[tuple[Any, Any]] = [(member, None) for member in self.members]
+        # Taichi warns of a longer unrolled loop.
+        self.some_members = [range(len(self.members))[k : k + 32] for k in range(0, len(self.members), 32)]
+        self.tables, size = [], len(self.members)  # each with its place among the numbers
         for name, shape in tables.items():
             field = ti.field(TAICHI_TYPES[dtype])
             builder.dense(ti.axes(*range(len(shape))), shape).place(field)
             setattr(self, name, field)
-            slots += [(field, index) for index in np.ndindex(shape)]
-        numbered = [(k, field, index) for k, (field, index) in enumerate(slots)]
-        self.slots = [numbered[k : k + 32] for k in range(0, len(slots), 32)]  # Taichi warns of a longer unrolled loop
-        self._flat = np.zeros(len(slots), dtype)
+            self.tables.append((field, size))
+            size += math.prod(shape)
+        self._flat = np.zeros(size, dtype)
         self._named = self._flat.view([(name, dtype, shape) for name, shape in (values | tables).items()])
 
     def __getitem__(self, name: str) -> Any:
@@ -46,11 +48,14 @@ class Record:
         for name, value in values.items():
             self._named[name] = value
 
+    def set_entry(self, name: str, index: int, value: float) -> None:
+        self._named[name][0, index] = value
+
     def clear(self) -> None:
         self._flat[:] = 0
 
     def push(self) -> None:
-        transfer.write_record(self, self._flat)
+        transfer.copy_record(self, self._flat, True)
 
     def pull(self) -> None:
-        transfer.read_record(self, self._flat)
+        transfer.copy_record(self, self._flat, False)

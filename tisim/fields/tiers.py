@@ -46,7 +46,7 @@ class Tiers:
         grids, folds = np.ones((2, MOST_TIERS, 3), int)
         for tier in np.flatnonzero(self.atoms):
             grids[tier], folds[tier] = self._grid(self._cell_sizes[tier], max(1, int(shares[tier] * most_cells)))
-        spans = self.ranges[:, :, None] / self._frame.widths * folds + _CELL_ROUNDING
+        spans = self.ranges[:, :, None] / self._frame.least_widths * folds + _CELL_ROUNDING
         return {
             "grid": grids,
             "folds": folds,
@@ -58,7 +58,7 @@ class Tiers:
         """Cells along each axis, and how often the frame is folded onto them so that empty space costs no memory."""
         subdivision, folds = _FINEST_SUBDIVISION, np.ones(3, int)
         while True:
-            spans = size / self._frame.widths * folds + _CELL_ROUNDING
+            spans = size / self._frame.least_widths * folds + _CELL_ROUNDING
             grid = np.maximum(np.array([1, 1, subdivision]) // spans, 1).astype(int)
             if grid.prod() <= most_cells and grid.max() < 2 ** (31 - CELL_BITS):
                 return grid, folds

@@ -11,7 +11,7 @@ from tisim.forces.model import Prepared, Target
 from tisim.forces.pair_parameters import PairValues
 from tisim.forces.radial import RadialTerm, not_negative
 
-_ANY_LENGTH = 1e15  # Å
+_ANY_LENGTH = 1e14  # Å
 
 
 class _Bond(RadialTerm):

@@ -1,5 +1,6 @@
 """A function of one variable as users have it: a formula, a Python function, or arrays."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -40,10 +41,14 @@ def curve_of(name: str, given: Any, variable: str, parameters: Mapping[str, floa
         expression = parse(given, [variable], parameters or {})
         return Curve(name, lambda x: np.broadcast_to(on_host(expression, {**(parameters or {}), variable: x}), x.shape))
     if callable(given):
-        return Curve(name, np.vectorize(given, otypes=[np.float64]))
-    if not isinstance(given, tuple | list | np.ndarray) or len(given) not in (2, 3):
+        return Curve(name, functools.partial(_one_by_one, name, given))
+    if not (isinstance(given, tuple | list) or np.ndim(given)) or len(given) not in (2, 3):
         raise InputError(f"{name} must be a formula, a function of {variable}, or the arrays ({variable}, values)")
     return _interpolated(name, variable, *given)
+
+
+def _one_by_one(name: str, function: Callable[[float], Any], x: Floats) -> Floats:
+    return np.array([checks.number(f"{name} at {one:g}", function(one)) for one in x])
 
 
 def _interpolated(name: str, variable: str, x: Any, values: Any, forces: Any = None) -> Curve:

@@ -95,6 +95,12 @@ class EAM(Term):
         term._keep(elements=("Fe",), cutoff=iron.CUTOFF, _tables=None, _source="builtin('Fe')")
         return term
 
+    def replace(self, **changes: Any) -> "EAM":
+        raise InputError("an EAM has no arguments to replace; make a new one")
+
+    def __reduce__(self) -> Any:
+        return (EAM.builtin, ("Fe",)) if self._tables is None else (EAM._of, (self._tables, self._source))
+
     def __repr__(self) -> str:
         return f"EAM.{self._source}"
 

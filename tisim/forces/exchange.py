@@ -1,5 +1,8 @@
 """Heisenberg exchange."""
 
+import functools
+from typing import Any
+
 import numpy as np
 
 from tisim import checks
@@ -38,6 +41,12 @@ class Exchange(Term):
         term = cls.__new__(cls)
         term._keep(offset=checks.flag("offset", offset), cutoff=iron.EXCHANGE_CUTOFF)
         return term
+
+    def replace(self, **changes: Any) -> "Exchange":
+        return Exchange.builtin("Fe", **({"offset": self.offset} | changes))
+
+    def __reduce__(self) -> Any:
+        return functools.partial(Exchange.builtin, offset=self.offset), ("Fe",)
 
     def __repr__(self) -> str:
         return f"Exchange.builtin('Fe', offset={self.offset})"

@@ -57,8 +57,15 @@ class Exclusions(Part):
             lj=checks.finite_array("lj", lj, (3,)),
             coulomb=checks.finite_array("coulomb", coulomb, (3,)),
         )
+        if any(selection.follows for selection in self._selections):
+            raise InputError("Exclusions cannot use a region with follow=True")
         if min(*self.lj, *self.coulomb) < 0:
             raise InputError(f"weights cannot be negative, but lj={self.lj} and coulomb={self.coulomb}")
+
+    @property
+    def _selections(self) -> list[Selection]:
+        within = [] if isinstance(self.molecules, bool) else [self.molecules]
+        return [*within, *(selection for pair in self.groups for selection in pair)]
 
 
 class Excluded:

@@ -26,23 +26,24 @@ class _External(Term):
     _values: Mapping[str, Any]
 
     def _set_up(self, results: Sequence[Any], values: Mapping[str, Any], group: Any) -> None:
-        self._keep(_results=results, _values=values, group=None if group is None else as_selection("group", group))
+        # A force does work unless it has an energy that time leaves alone.
+        is_steady = results[0] != 0 and all(str(name) != "t" for name in results[0].free_symbols)
+        group = None if group is None else as_selection("group", group)
+        self._keep(_does_work=not is_steady or (group is not None and group.follows))
+        self._keep(_results=results, _values=values, group=group)
 
     def _prepare(self, target: Target) -> Prepared:
         from tisim.formulas.evaluate import on_host
-        from tisim.formulas.parse import Below, symbol
         from tisim.formulas.program import program_for
         from tisim.kernels.terms.external import VARIABLES, external_formula
 
-        count, values = len(target.system), {**self._values, "_acts": 1.0}
+        count, values = len(target.system), self._values
         for name, value in values.items():
             if np.ndim(value) and len(value) != count:
                 raise InputError(
                     f"{type(self).__name__} has {len(value):,} values of {name.strip('_')} for {count:,} atoms"
                 )
-        if self.group is not None:
-            values["_acts"] = target.members(self.group)
-        program = program_for([Below(0, symbol("_acts"), result, 0) for result in self._results], VARIABLES)
+        program = program_for(self._results, VARIABLES)
         constants = [on_host(constant, values) for constant in program.constants]
         if any(np.isnan(constant).any() for constant in constants):
             raise InputError(f"{self!r} is undefined with these parameters")
@@ -141,7 +142,7 @@ class Wall(_External):
         distance = (
             sum(symbol(f"_{axis}") * symbol(axis) for axis in _AXES)
             - symbol("_offset")
-            - symbol("_speed") * symbol("t")
+            - (symbol("_speed") * symbol("t") if speed else 0)
         )
         energy = Below(r, end, profile - profile.xreplace({r: end}), 0).xreplace({r: distance})
         results = [energy, *_force_from(energy)]

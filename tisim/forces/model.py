@@ -1,6 +1,7 @@
 """Terms, and the model that is their sum."""
 
 import copy
+import functools
 import inspect
 import reprlib
 from abc import ABC, abstractmethod
@@ -12,11 +13,13 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter
 from tisim.kernels.report import MOST_TERMS
 from tisim.kernels.scope import Formula
+from tisim.schedules import Scaled
 from tisim.system import Selection, System
 
 Kind = TypeVar("Kind", bound="Part")
@@ -38,7 +41,7 @@ class Prepared:
     """A term made ready for one system. `parameters` are in the order in which its formula reads them."""
 
     formula: Formula
-    parameters: Sequence[Parameter]
+    parameters: Sequence[Parameter | Scaled]
     cutoffs: float | Floats = 0.0  # one, or for each species pair
     skin: float = 0.0  # the list's margin that suits it, in Å
     by_species: bool = False
@@ -66,6 +69,10 @@ class Part:
         by_name = dict(zip(list(names)[1:], arguments, strict=False))
         return type(self)(**(by_name | keywords | changes))
 
+    def __reduce__(self) -> Any:
+        arguments, keywords = self._given
+        return functools.partial(type(self), **keywords), arguments
+
     def __repr__(self) -> str:
         arguments, keywords = self._given
         shown = [*map(_brief.repr, arguments), *(f"{name}={_brief.repr(value)}" for name, value in keywords.items())]
@@ -89,6 +96,7 @@ class Term(Part, ABC):
     name: ClassVar[str]
     magnetic: ClassVar[bool] = False
     _is_external: ClassVar[bool] = False  # whether it can change the total momentum
+    _does_work = False  # whether it can change the total energy
     _advice: ClassVar[str] = "remove overlapping atoms and check the units of the positions and the potential"
 
     @abstractmethod
@@ -113,6 +121,22 @@ class Model:
 
     def __add__(self, other: "Part | Model") -> "Model":
         return Model(self, other)
+
+    def __sub__(self, other: "Part | str") -> "Model":
+        """Without a part, given as itself or by its name in `state.energies`."""
+        gone = self[other] if isinstance(other, str) else other
+        if gone not in self._parts:
+            raise InputError(f"{other!r} is not one of the parts of {self!r}")
+        place = self._parts.index(gone)
+        return Model(*self._parts[:place], *self._parts[place + 1 :])
+
+    def __getitem__(self, name: str) -> Term:
+        """A term, by its name in `state.energies`."""
+        return self.terms[self.names.index(checks.one_of("the name of a term", name, self.names))]
+
+    def replace(self, name: str, **changes: Any) -> "Model":
+        """With other values for some arguments of one term, as in `model.replace("lennard_jones", cutoff=3)`."""
+        return Model(*(part.replace(**changes) if part is self[name] else part for part in self))
 
     def __iter__(self) -> Iterator[Part]:
         return iter(self._parts)

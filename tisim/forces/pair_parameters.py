@@ -37,6 +37,8 @@ def checked_by_pair(name: str, values: Any, check: Callable[[str, Any], Any], me
     """A dict comes back keyed by sorted pairs, with what a `mean` can fill in."""
     if not isinstance(values, Mapping):
         return check(name, values)
+    if not values:
+        raise InputError(f"{name} is an empty dict")
     checked: dict[tuple[str, str], Any] = {}
     for key, value in values.items():
         pair = (key, key) if mean and isinstance(key, str) else key

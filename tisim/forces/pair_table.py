@@ -13,6 +13,7 @@ from tisim.errors import InputError
 from tisim.forces.curves import Curve, curve_of
 from tisim.forces.model import Prepared, Target, Term
 from tisim.forces.pair_parameters import PairValues, by_label_pair, checked_by_pair, skin_for
+from tisim.forces.radial import not_negative
 from tisim.forces.splines import hermite
 from tisim.kernels.terms.pair_table import INTERVALS, PAIR_TABLE
 
@@ -40,7 +41,11 @@ class PairTable(Term):
         self, table: Any, cutoff: PairValues | None = None, *, start: float | None = None, shift: bool = False
     ) -> None:
         curves = checked_by_pair("table", table, lambda name, given: curve_of(name, given, "r"))
-        cutoffs = None if cutoff is None else checked_by_pair("cutoff", cutoff, checks.positive)
+        cutoffs = (
+            None
+            if cutoff is None
+            else checked_by_pair("cutoff", cutoff, not_negative if isinstance(cutoff, Mapping) else checks.positive)
+        )
         start = None if start is None else checks.number("start", start, at_least=0)
         shift = checks.flag("shift", shift)
         keyed = [given for given in (curves, cutoffs) if isinstance(given, Mapping)]
@@ -69,7 +74,8 @@ class PairTable(Term):
             data = read_pair_table(path, name)
             return curve_of(f"{os.fspath(path)} {name or ''}".strip(), (data.r, data.energy, data.force), "r")
 
-        return cls(checked_by_pair("keyword", keyword, section), cutoff, shift=shift)
+        sections = checked_by_pair("keyword", keyword, section)
+        return cls(dict(sections) if isinstance(sections, Mapping) else sections, cutoff, shift=shift)
 
     def __repr__(self) -> str:
         splines = self._splines.values() if isinstance(self._splines, Mapping) else [self._splines]
@@ -90,6 +96,8 @@ def _resampled(curve: Curve, start: float | None, cutoff: float | None, *, shift
     """The header and the cubics."""
     from scipy.interpolate import CubicSpline
 
+    if cutoff == 0:
+        return np.zeros(3), np.zeros((INTERVALS, 4))
     if cutoff is None and math.isinf(curve.high):
         raise InputError("a PairTable from a function needs a cutoff")
     end = cutoff or curve.high

@@ -36,11 +36,15 @@ class RadialTerm(Term):
 
     def _read(self, expression: str, parameters: Mapping[str, Any], means: Mapping[str, str]) -> None:
         from tisim.formulas import parse, radial
+        from tisim.formulas.evaluate import on_host
 
         energy = parse.parse(expression, radial.PAIR_VARIABLES, parameters)
         parse.check_all_used(parameters, energy)
-        qi, qj = parse.symbol("qi"), parse.symbol("qj")
-        if energy.xreplace({qi: qj, qj: qi}) != energy:
+        trial = dict(
+            zip([*parameters, "r"], np.random.default_rng(0).uniform(0.5, 2, (len(parameters) + 1, 8)), strict=True)
+        )
+        one_way, other_way = (on_host(energy, trial | {"qi": qi, "qj": qj}) for qi, qj in ((0.3, 1.1), (1.1, 0.3)))
+        if not np.allclose(one_way, other_way, rtol=1e-9, atol=0, equal_nan=True):
             raise InputError(f"{expression!r} must stay the same when qi and qj change places")
         checked = {
             name: checked_by_pair(name, values, self._checks.get(name, checks.number), means.get(name))

@@ -1,10 +1,13 @@
 """A uniform magnetic field."""
 
-from numpy.typing import ArrayLike
+from typing import Any
 
-from tisim import checks
+import numpy as np
+
+from tisim.errors import InputError
 from tisim.forces.model import Prepared, Target, Term
 from tisim.kernels.terms.zeeman import ZEEMAN
+from tisim.schedules import Schedule, scaled, varying
 from tisim.units import BOHR_MAGNETON
 
 
@@ -12,15 +15,18 @@ class Zeeman(Term):
     """E = -Σ_i m_i · B, so that moments turn along the field.
 
     Args:
-        field: the vector B, in tesla.
+        field: the vector B, in tesla. Each component may be a Ramp, a Table or a formula of `t`.
     """
 
     name = "zeeman"
     magnetic = True
-    field: checks.Floats
+    field: tuple[float | Schedule, ...]
 
-    def __init__(self, field: ArrayLike) -> None:
-        self._keep(field=checks.finite_array("field", field, (3,)))
+    def __init__(self, field: Any) -> None:
+        if np.shape(np.array(field, object)) != (3,):
+            raise InputError(f"field must be a vector of shape (3,), such as (0, 0, 2.0), not {field!r}")
+        components = tuple(varying("field", component) for component in field)
+        self._keep(field=components, _does_work=any(isinstance(component, Schedule) for component in components))
 
     def _prepare(self, target: Target) -> Prepared:
-        return Prepared(ZEEMAN, (BOHR_MAGNETON * self.field).tolist())
+        return Prepared(ZEEMAN, [scaled("the field", component, BOHR_MAGNETON) for component in self.field])

@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 from scipy import special
 
-from tisim.formulas.parse import Below, Expression, symbol
+from tisim.formulas.parse import Below, Expression, Whole, symbol
 
 Functions = Mapping[str, Callable[..., Any]]
 
@@ -43,6 +43,8 @@ class Evaluator:
         parts = [self(part) for part in expression.args]
         if expression.is_Add or expression.is_Mul:
             return functools.reduce(operator.add if expression.is_Add else operator.mul, parts)
+        if isinstance(expression, Whole):
+            return parts[0]
         if isinstance(expression, Below):
             return self._functions["where"](parts[0] < parts[1], *parts[2:])
         return self._functions[type(expression).__name__](*parts)

@@ -22,6 +22,24 @@ class Below(sympy.Function):  # type: ignore[misc]
         return Below(a, b, x.diff(variable), y.diff(variable))
 
 
+class exp(sympy.Function):  # type: ignore[misc]
+    """SymPy's own would turn exp(20 r - 100) into 4e-44 exp(20 r), whose factors leave the range of a float."""
+
+    @classmethod
+    def eval(cls, x: Expression) -> Expression:
+        return sympy.exp(x) if x.is_Number else None
+
+    def fdiff(self, argindex: int = 1) -> Expression:
+        return self
+
+
+class Whole(sympy.Function):  # type: ignore[misc]
+    """Whole(x) is x. It keeps (σ/r)¹² from becoming σ¹² r⁻¹², and sqrt(x²) from becoming |x|."""
+
+    def fdiff(self, argindex: int = 1) -> Expression:
+        return sympy.Integer(1)
+
+
 def symbol(name: str) -> Expression:
     return sympy.Symbol(name, real=True)
 
@@ -31,14 +49,20 @@ def clamped(x: Expression) -> Expression:
     return Below(x, 0, 0, Below(x, 1, x, 1))
 
 
+def _kept_whole(base: Expression) -> Expression:
+    return Whole(base) if base.is_Mul or base.is_Pow else base
+
+
 def _power(base: Expression, exponent: Expression) -> Expression:
     """Literals are floats, so that no formula can make SymPy work out a huge integer."""
     if not exponent.is_number:
-        return base**exponent
+        return _kept_whole(base) ** exponent
     if base.is_number:
         return sympy.Float(math.pow(base, exponent))
     halves = 2 * float(exponent)
-    return base ** (sympy.Rational(int(halves), 2) if halves.is_integer() and abs(halves) < 1000 else exponent)
+    if halves.is_integer() and abs(halves) < 1000:
+        exponent = sympy.Rational(int(halves), 2)
+    return _kept_whole(base) ** exponent
 
 
 _OPERATORS: dict[type, Callable[..., Expression]] = {
@@ -50,9 +74,11 @@ _OPERATORS: dict[type, Callable[..., Expression]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-_SMOOTH = ("exp", "log", "sqrt", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf", "erfc")
+_SMOOTH = ("log", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf", "erfc")
 _FUNCTIONS: dict[str, tuple[int, Callable[..., Expression]]] = {
     **{name: (1, getattr(sympy, name)) for name in _SMOOTH},
+    "exp": (1, exp),
+    "sqrt": (1, lambda x: _power(x, sympy.Float(0.5))),
     "abs": (1, lambda x: Below(x, 0, -x, x)),
     "step": (1, lambda x: Below(x, 0, 0, 1)),
     "min": (2, lambda a, b: Below(a, b, a, b)),

@@ -35,3 +35,17 @@ def program_for(results: Sequence[Expression], variables: Collection[str]) -> Pr
 
     hoisted_results = tuple(hoisted(sympy.sympify(result, strict=True)) for result in results)
     return Program(hoisted_results, tuple(slots.values()), tuple(slots))
+
+
+def with_numbers_hoisted(expression: Expression) -> tuple[Program, list[float]]:
+    """Puts the literals into slots, so that formulas that differ only in their numbers compile once."""
+    numbers: list[float] = []
+
+    def hoisted(part: Expression) -> Expression:
+        if part.is_Float:
+            numbers.append(float(part))
+            return symbol(f"_{len(numbers) - 1}")
+        return part.func(*map(hoisted, part.args)) if part.args else part
+
+    result = hoisted(expression)
+    return Program((result,), tuple(symbol(f"_{k}") for k in range(len(numbers))), ()), numbers

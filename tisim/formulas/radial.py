@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import sympy
 
 from tisim.formulas.evaluate import on_host
-from tisim.formulas.parse import Below, Expression, clamped, symbol
+from tisim.formulas.parse import Below, Expression, Whole, clamped, symbol
 from tisim.formulas.program import Program, program_for
 
 PAIR_VARIABLES = ("r", "qi", "qj")
@@ -31,11 +31,32 @@ def ended(energy: Expression, ending: str) -> Expression:
 @functools.cache
 def radial_program(energy: Expression, ending: str, beyond: Expression = 0) -> Program:
     """The energy, and its derivative by r over r. Past the cutoff both are `beyond`."""
-    inside = ended(energy, ending)
-    slope = inside.diff(R).replace(lambda part: isinstance(part, Below) and part.args[2:] == (0, 0), lambda _: 0) / R
-    if _is_short_sum_of_inverse_powers(energy) and ending != "switch":
-        slope = sympy.expand_mul(slope)  # even powers then need no square root
+    inside = _in_even_powers(ended(energy, ending))
+    slope = _slope_over_r(inside).replace(lambda part: isinstance(part, Below) and part.args[2:] == (0, 0), lambda _: 0)
     return program_for([Below(R**2, CUTOFF**2, result, beyond) for result in (inside, slope)], PAIR_VARIABLES)
+
+
+def _is_multiple_of_inverse_r(part: Expression) -> bool:
+    return isinstance(part, Whole) and part.has(R) and not (part.args[0] * R).has(R)
+
+
+def _in_even_powers(energy: Expression) -> Expression:
+    """Writes (σ/r)¹² as (σ²/r²)⁶, which needs no square root."""
+    return energy.replace(
+        lambda part: part.is_Pow and part.exp.is_even and _is_multiple_of_inverse_r(part.base),
+        lambda part: Whole(part.base.args[0] ** 2) ** (part.exp // 2),
+    )
+
+
+def _slope_over_r(energy: Expression) -> Expression:
+    """Where r comes only in powers of σ²/r², the chain rule through those saves several operations a pair."""
+    squares = {part: sympy.Dummy() for part in energy.atoms(Whole) if part.has(R) and not (part.args[0] * R**2).has(R)}
+    in_squares = energy.xreplace(squares)
+    slope = -2 * sum(x * in_squares.diff(x) for x in squares.values()) / R**2
+    rest = in_squares.diff(R) / R
+    if _is_short_sum_of_inverse_powers(energy) and not any(part.has(R) for part in energy.atoms(Whole)):
+        rest = sympy.expand_mul(rest)
+    return (slope + rest).xreplace({x: part for part, x in squares.items()})
 
 
 def _is_short_sum_of_inverse_powers(energy: Expression) -> bool:

@@ -4,7 +4,8 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels import spins
-from tisim.kernels.rows import row_start, visit_pairs
+from tisim.kernels.roles import along_free_axes, roles_of
+from tisim.kernels.rows import VOIGT, row_start, visit_pairs
 from tisim.kernels.stages import (
     PER_ATOM,
     PER_ROW,
@@ -75,38 +76,41 @@ def weighed_pair(s: Template, term: Template, pair: Template) -> Any:
 
 
 @func
-def add_force(s: Template, pair: Template, force: Template) -> None:
+def add_slope(pair: Template, slope: Value, sums: Template) -> None:
+    force = slope * pair.d
+    sums.force -= force
+    sums.virial += ti.Vector([force[a] * pair.d[b] for a, b in ti.static(VOIGT)])  # compiled away unless it is stored
+
+
+@func
+def add_force(s: Template, pair: Template, sums: Template) -> None:
     slope = 0.0
     for term in ti.static(s.terms):
         if ti.static(term.formula.pair):
             _, part = weighed_pair(s, term, pair)
             slope += part
-    force -= slope * pair.d
+    add_slope(pair, slope, sums)
 
 
 @func
-def add_bond_force(s: Template, pair: Template, force: Template) -> None:
+def add_bond_force(s: Template, pair: Template, sums: Template) -> None:
     for term in ti.static(s.terms):
         if ti.static(term.formula.bond):
             _, slope = term.formula.bond(s, term, pair)
-            force -= slope * pair.d
+            add_slope(pair, slope, sums)
 
 
 @func
-def add_unlisted_forces(s: Template, i: Value, force: Template) -> None:
+def add_unlisted_forces(s: Template, i: Value, sums: Template) -> None:
     if ti.static(s.bonded):
-        visit_bonds(s, i, add_bond_force, force)
+        visit_bonds(s, i, add_bond_force, sums)
     for term in ti.static(s.terms):
         if ti.static(term.formula.external):
             _, part = term.formula.external(s, term, i)
-            force += part
-
-
-@func
-def along_free_axes(s: Template, i: Value, vector: Value) -> Any:
-    if s.status.holds_atoms[None]:
-        vector = ti.select(s.atoms.held_axes[i] & ti.Vector([1, 2, 4]), 0.0, vector)
-    return vector
+            sums.force += part
+        if ti.static(term.formula.own):
+            _, virial = term.formula.own(s, term, i)
+            sums.virial += 2 * virial * ti.Vector([1, 1, 1, 0, 0, 0])
 
 
 @func
@@ -117,17 +121,30 @@ def exceeds(s: Template, value: Value, limit: Value) -> Any:
 
 
 @func
-def force_row(s: Template, row: Value) -> None:
-    force = ti.Vector([0.0, 0.0, 0.0])
-    visit_pairs(s, row, add_force, force)
+def sum_forces(s: Template, row: Value, with_virial: Template) -> None:
+    sums = ti.Struct(force=ti.Vector.zero(float, 3), virial=ti.Vector.zero(float, 6))
+    visit_pairs(s, row, add_force, sums)
     i, dt = row // s.layout.lanes, s.settings.dt[None]
     if row & (s.layout.lanes - 1) == 0:
-        add_unlisted_forces(s, i, force)
-    s.work.force[row] = force
+        add_unlisted_forces(s, i, sums)
+    s.work.force[row] = sums.force
+    if ti.static(with_virial):
+        s.work.virial[row] = sums.virial / 2
     # A blow-up is caught before the move that it would spoil, while the state still shows its cause.
-    move = along_free_axes(s, i, s.atoms.velocity[i] + force * (dt / EV_PER_U_A2_PS2 / s.atoms.mass[i])) * dt
+    velocity = s.atoms.velocity[i] + sums.force * (dt / EV_PER_U_A2_PS2 / s.atoms.mass[i])
+    move = along_free_axes(roles_of(s, i), velocity) * dt
     if exceeds(s, move.norm_sqr(), s.settings.longest_move2[None]):
         raise_fault(s, Fault.MOVES_TOO_FAR, i)
+
+
+@func
+def force_row(s: Template, row: Value) -> None:
+    sum_forces(s, row, False)
+
+
+@func
+def force_and_virial_row(s: Template, row: Value) -> None:
+    sum_forces(s, row, True)
 
 
 @func
@@ -141,3 +158,4 @@ GATHER = (
     Stage(embed_atom, PER_ATOM, at_phase(Phase.EMBED, always), next_phase),
 )
 FORCE = Stage(force_row, PER_ROW, at_phase(Phase.FORCE, list_is_whole), next_phase)
+FORCE_AND_VIRIAL = Stage(force_and_virial_row, PER_ROW, FORCE.due, next_phase)

@@ -14,6 +14,8 @@ class Use(IntEnum):
     EARLY_CLOSING_KICK = 2
     SPINS_BEFORE = 3
     SPINS_AFTER = 4
+    RESCALING = 5
+    BAROSTAT = 6
 
 
 @func
@@ -30,13 +32,25 @@ def philox(counter: Value, key: Value) -> Any:
 
 
 @func
-def normal_vector(s: Template, i: Value, use: Value, substep: Value) -> Any:
+def normals(s: Template, key: Value, step: Value, use: Value, substep: Value) -> Any:
     """Three standard normal numbers, by Box and Muller."""
-    low, high = step_words(s.status.first_step[None], s.now.step[None])
-    counter = ti.Vector([s.atoms.id[i], low, high, use + (substep << 8)])
+    low, high = step_words(s.status.first_step[None], step)
+    counter = ti.Vector([key, low, high, use + (substep << 8)])
     bits = philox(ti.cast(counter, ti.u32), ti.cast(s.status.seed[None], ti.u32))
     uniform = (ti.cast(ti.cast(bits >> 9, ti.i32), float) + 0.5) * 2.0**-23
     # A fast logarithm may come out just above zero.
     radius = ti.sqrt(ti.abs(2 * ti.log(ti.Vector([uniform[0], uniform[1]]))))
     angle = (ti.Vector([uniform[2], uniform[3]]) - 0.5) * math.tau
     return ti.Vector([radius[0] * ti.cos(angle[0]), radius[0] * ti.sin(angle[0]), radius[1] * ti.sin(angle[1])])
+
+
+@func
+def normal_vector(s: Template, i: Value, use: Value, substep: Value) -> Any:
+    """For one atom, whose tag stays with it when others are inserted or deleted."""
+    return normals(s, s.atoms.tag[i], s.now.step[None], use, substep)
+
+
+@func
+def keyed_normals(s: Template, key: Value, use: Value, draw: Value) -> Any:
+    """For a bath or a component of the box, at the step that the positions have reached."""
+    return normals(s, key, s.now.step[None] + s.status.is_stepping[None], use, draw)

@@ -6,49 +6,69 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.rows import tiled
-from tisim.kernels.stages import Stage, fixed_threads
+from tisim.kernels.stages import Stage, Threads
 
-BLOCKS = 1024
 MOST_COLUMNS = 64
 
 
-@func
-def put(s: Template, column: Value, i: Value, value: Value) -> None:
-    """Columns are in the user's order of atoms."""
-    s.columns[column * s.status.atoms[None] + s.atoms.id[i]] = value
+def blocks_for(capacity: int) -> int:
+    """A power of two near the square root, so that both stages are short."""
+    return max(64, 1 << capacity.bit_length() // 2)
 
 
 @func
-def put_vector(s: Template, first_column: Value, i: Value, values: Value) -> None:
+def put(s: Template, column: Value, place: Value, value: Value) -> None:
+    s.columns[column * s.status.atoms[None] + place] = value
+
+
+@func
+def put_vector(s: Template, first_column: Value, place: Value, values: Value) -> None:
     for k in ti.static(range(values.n)):
-        put(s, first_column + k, i, values[k])
+        put(s, first_column + k, place, values[k])
+
+
+@func
+def strided_sum(s: Template, values: Template, first: Value, count: Value, stride: Template) -> Any:
+    """A GPU thread waits for each load in turn unless several are issued together."""
+    together = ti.static(4 * s.layout.unroll if s.layout.unroll > 1 else 1)
+    total = ti.cast(0, s.block.total)
+    for group in range(count // together):
+        loaded = ti.Vector([values[first + (group * together + k) * stride] for k in ti.static(range(together))])
+        total += ti.cast(loaded, s.block.total).sum()
+    for k in range(count // together * together, count):
+        total += ti.cast(values[first + k * stride], s.block.total)
+    return total
 
 
 @func
 def sum_block(s: Template, thread: Value) -> None:
-    atoms, tile = s.status.atoms[None], ti.static(s.layout.tile)
-    length = (atoms + (BLOCKS - 1)) // BLOCKS
-    column, first = thread // BLOCKS, tiled(tile, thread & (BLOCKS - 1), length)
-    total = ti.cast(0, s.block.total)
-    for k in range(ti.min(length, (atoms - first + (tile - 1)) // tile)):
-        total += ti.cast(s.columns[column * atoms + first + k * tile], s.block.total)
-    s.block.partial_sums[thread] = total
+    atoms, tile, blocks = s.status.atoms[None], ti.static(s.layout.tile), ti.static(s.block.sum_blocks)
+    length = (atoms + (blocks - 1)) // blocks
+    first = tiled(tile, thread & (blocks - 1), length)
+    count = ti.math.clamp((atoms - first + (tile - 1)) // tile, 0, length)
+    s.block.partial_sums[thread] = strided_sum(s, s.columns, thread // blocks * atoms + first, count, tile)
 
 
 @func
 def sum_column(s: Template, column: Value) -> None:
-    total = ti.cast(0, s.block.total)
-    for block in range(BLOCKS):
-        total += s.block.partial_sums[column * BLOCKS + block]
-    s.block.totals[column] = total
+    blocks = ti.static(s.block.sum_blocks)
+    s.block.totals[column] = strided_sum(s, s.block.partial_sums, column * blocks, blocks, 1)
 
 
 @functools.cache
 def summing_stages(
-    columns: int, blocks_due: Callable[..., Any], totals_due: Callable[..., Any], advance: Callable[..., Any] | None
+    columns: Callable[..., Any],
+    blocks_due: Callable[..., Any],
+    totals_due: Callable[..., Any],
+    advance: Callable[..., Any] | None,
 ) -> tuple[Stage, Stage]:
-    """Stages that leave the sums of the first so many columns in `block.totals`."""
+    """Stages that leave the sums of the first `columns(s)` columns in `block.totals`."""
+
+    @func
+    def block_count(s: Template) -> Any:
+        return columns(s) * s.block.sum_blocks
+
     return (
-        Stage(sum_block, fixed_threads(columns * BLOCKS), blocks_due, advance),
-        Stage(sum_column, fixed_threads(columns), totals_due, advance),
+        Stage(sum_block, Threads(block_count, lambda block: MOST_COLUMNS * block.sum_blocks), blocks_due, advance),
+        Stage(sum_column, Threads(columns, lambda block: MOST_COLUMNS), totals_due, advance),
     )

@@ -1,19 +1,19 @@
 """The passes that observe. They write columns and totals only, so they cannot change a trajectory."""
 
-import functools
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.forces import lane_total, weighed_pair
 from tisim.kernels.reduce import MOST_COLUMNS, put, put_vector, summing_stages
-from tisim.kernels.rows import visit_pairs
+from tisim.kernels.roles import PINNED, roles_of
+from tisim.kernels.rows import visit_pairs, voigt_square
 from tisim.kernels.stages import PER_ATOM, Stage, always
 from tisim.kernels.topology import visit_bonds
 from tisim.kernels.verlet import whole_step_velocity
 
 
 class Column:
-    """Where each reported quantity starts. Tensors are in Voigt order."""
+    """Where each reported quantity starts. Atoms are in the user's order, and tensors in Voigt order."""
 
     VELOCITY = 0
     MOMENTUM = 3
@@ -35,17 +35,12 @@ def column_count(terms: int) -> int:
 
 
 @func
-def voigt_square(v: Value) -> Any:
-    return ti.Vector([v[0] * v[0], v[1] * v[1], v[2] * v[2], v[1] * v[2], v[0] * v[2], v[0] * v[1]])
-
-
-@func
 def report_motion(s: Template, i: Value) -> None:
-    velocity, mass = whole_step_velocity(s, i), s.atoms.mass[i]
-    put_vector(s, Column.VELOCITY, i, velocity)
-    put_vector(s, Column.MOMENTUM, i, mass * velocity)
-    put_vector(s, Column.MOMENTUM_FLUX, i, mass * voigt_square(velocity))
-    put_vector(s, Column.MOMENT, i, s.atoms.moment[i])
+    velocity, mass, place = whole_step_velocity(s, i, roles_of(s, i)), s.atoms.mass[i], s.atoms.id[i]
+    put_vector(s, Column.VELOCITY, place, velocity)
+    put_vector(s, Column.MOMENTUM, place, mass * velocity)
+    put_vector(s, Column.MOMENTUM_FLUX, place, mass * voigt_square(velocity))
+    put_vector(s, Column.MOMENT, place, s.atoms.moment[i])
 
 
 @func
@@ -115,20 +110,24 @@ def report_model(s: Template, i: Value) -> None:
         visit_bonds(s, i, add_bond, sums)
     for term in ti.static(s.terms):
         add_atom(s, term, i, sums)
-    moment, length = s.atoms.moment[i], s.atoms.moment_length[i]
-    put_vector(s, Column.FORCE, i, sums.force)
-    put_vector(s, Column.VIRIAL, i, sums.virial)
-    put_vector(s, Column.FIELD, i, ti.select(length > 0, sums.field + moment * (sums.along / length), 0.0))
-    put(s, Column.TORQUE2, i, moment.cross(sums.field).norm_sqr())
-    put(s, Column.ALIGNMENT, i, moment.dot(sums.field))
-    put_vector(s, Column.TERMS, i, sums.energies)
-    put_vector(s, Column.TERMS + terms, i, sums.pushes)
+    moment, length, place = s.atoms.moment[i], s.atoms.moment_length[i], s.atoms.id[i]
+    turning = ti.select(roles_of(s, i) & PINNED, 0.0, moment)
+    put_vector(s, Column.FORCE, place, sums.force)
+    put_vector(s, Column.VIRIAL, place, sums.virial)
+    put_vector(s, Column.FIELD, place, ti.select(length > 0, sums.field + moment * (sums.along / length), 0.0))
+    put(s, Column.TORQUE2, place, turning.cross(sums.field).norm_sqr())
+    put(s, Column.ALIGNMENT, place, turning.dot(sums.field))
+    put_vector(s, Column.TERMS, place, sums.energies)
+    put_vector(s, Column.TERMS + terms, place, sums.pushes)
 
 
-REPORT_MOTION = Stage(report_motion, PER_ATOM, always)
-REPORT_MODEL = Stage(report_model, PER_ATOM, always)
+@func
+def reported_columns(s: Template) -> Any:
+    return ti.static(column_count(len(s.terms)))
 
 
-@functools.cache
-def report_stages(terms: int) -> tuple[Stage, ...]:
-    return (REPORT_MOTION, REPORT_MODEL, *summing_stages(column_count(terms), always, always, None))
+REPORT = (
+    Stage(report_motion, PER_ATOM, always),
+    Stage(report_model, PER_ATOM, always),
+    *summing_stages(reported_columns, always, always, None),
+)

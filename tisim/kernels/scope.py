@@ -144,6 +144,8 @@ class Scope(NamedTuple):
     topology: Any = None
     exported: Any = None
     separations: Any = None
+    courses: Any = None
+    role_table: Any = None
 
 
 def scope_of(variant: Variant, position: int, stages: int, arrays: tuple[Any, ...]) -> Scope:

@@ -8,6 +8,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.noise import Use, normal_vector
+from tisim.kernels.roles import PINNED, roles_of, spin_bath_of
 from tisim.kernels.rows import row_start
 from tisim.kernels.stages import PER_ATOM, Fault, Phase, Stage, is_sound, is_turn_of, next_phase, raise_fault
 from tisim.units import G_FACTOR, HBAR
@@ -32,16 +33,16 @@ def site_field(s: Template, i: Value, moment: Value) -> Any:
 @func
 def request_rounds(s: Template, i: Value, stiffness: Value) -> None:
     """Raises the plan to what this spin needs. Each round shrinks the error by at most z = |a| τ / 2."""
-    length, plan = s.atoms.moment_length[i], 0
+    length, plan, bath = s.atoms.moment_length[i], 0, spin_bath_of(roles_of(s, i))
     if length > 0:
         strongest_field = stiffness + site_field(s, i, s.atoms.moment[i]).norm()
-        z = strongest_field * s.settings.contraction_per_field[None]
-        needed = ti.max(z / _SLOWEST_CONTRACTION, s.settings.bath_substeps[None] / length)
+        z = strongest_field * s.settings.contraction_per_field[bath]
+        needed = ti.max(z / _SLOWEST_CONTRACTION, s.settings.bath_substeps[bath] * s.settings.spin_kT[bath] / length)
         if needed > MOST_SUBSTEPS:
             raise_fault(s, Fault.PRECESSES_TOO_FAST, i)
         substeps = ti.max(ti.ceil(ti.min(needed, MOST_SUBSTEPS)), s.status.fewest_substeps[None])
         shrinkage = ti.math.clamp(z / substeps, 1e-9, _SLOWEST_CONTRACTION)
-        rounds = ti.max(ti.ceil(s.settings.log_tolerance[None] / ti.log(shrinkage)), _FEWEST_ROUNDS)
+        rounds = ti.max(ti.ceil(s.settings.log_tolerance[bath] / ti.log(shrinkage)), _FEWEST_ROUNDS)
         plan = (ti.cast(substeps, ti.i32) << ROUND_BITS) | ti.cast(rounds, ti.i32)
     ti.atomic_max(s.status.spin_plan[None], plan)
 
@@ -62,7 +63,7 @@ def is_last_round(s: Template) -> Any:
 
 
 @func
-def turned_field(s: Template, i: Value, moments: Template) -> Any:
+def turned_field(s: Template, i: Value, alpha: Value, moments: Template) -> Any:
     """b + α u × b, with every moment taken from `moments`."""
     unroll, tile = ti.static(s.layout.unroll, s.layout.tile)
     field = site_field(s, i, moments[i])
@@ -73,27 +74,29 @@ def turned_field(s: Template, i: Value, moments: Template) -> Any:
             for k in ti.static(range(unroll)):
                 listed, word = k == 0 or group * unroll + k < length, start + (group * unroll + k) * tile
                 field += ti.select(listed, s.couplings[word], 0.0) * moments[ti.select(listed, s.partners[word], i)]
-    return field + (s.settings.alpha[None] / s.atoms.moment_length[i]) * moments[i].cross(field)
+    return field + (alpha / s.atoms.moment_length[i]) * moments[i].cross(field)
 
 
 @func
 def solve_round(s: Template, i: Value, may_be_first: Template, source: Template, target: Template) -> None:
     length, moment = s.atoms.moment_length[i], s.atoms.moment[i]
-    midpoint = moment
-    if length > 0:
+    midpoint, roles = moment, roles_of(s, i)
+    if (length > 0) & (roles & PINNED == 0):
+        bath = spin_bath_of(roles)
+        variance = s.settings.field_variance[bath] * s.settings.spin_kT[bath]
         substeps, field = planned_substeps(s), ti.Vector([0.0, 0.0, 0.0])
         first = False
         if ti.static(may_be_first):
             first = s.now.round[None] == 0
             if first:
-                field = turned_field(s, i, s.atoms.moment)
-                if s.settings.field_variance[None] > 0:
+                field = turned_field(s, i, s.settings.alpha[bath], s.atoms.moment)
+                if variance > 0:
                     use = ti.select(s.now.phase[None] == Phase.SPINS_BEFORE, Use.SPINS_BEFORE, Use.SPINS_AFTER)
-                    width = ti.sqrt(s.settings.field_variance[None] * substeps / length)
+                    width = ti.sqrt(variance * substeps / length)
                     s.work.field_noise[i] = width * normal_vector(s, i, use, s.now.substep[None])
         if not first:
-            field = turned_field(s, i, source)
-        if s.settings.field_variance[None] > 0:
+            field = turned_field(s, i, s.settings.alpha[bath], source)
+        if variance > 0:
             field += s.work.field_noise[i]
         b = field * (-_RATE_PER_FIELD / 4 * s.settings.dt[None] / substeps)
         midpoint = (moment + moment.cross(b) + moment.dot(b) * b) / (1 + b.norm_sqr())

@@ -17,7 +17,7 @@ from typing import Any
 from tisim.backend.language import Array, Template, Value, func, kernel, ti
 from tisim.kernels.scope import scope_of
 
-MOST_STAGES = 6  # in one kernel
+MOST_STAGES = 8  # in one kernel
 NO_ATOM = 2**31 - 1
 STEP_BITS = 30  # a step number is passed as two words, the lower of this many bits
 
@@ -27,20 +27,23 @@ class Phase(IntEnum):
 
     DRIFT = 0
     SPINS_BEFORE = 1
-    DENSITY = 2
-    EMBED = 3
-    SPINS_AFTER = 4
-    FORCE = 5
-    MEASURE_MOMENTUM = 6
-    SUM_BLOCKS = 7
-    SUM_TOTALS = 8
-    REMOVE_MOMENTUM = 9
+    SCHEDULES = 2
+    REGROUP = 3
+    DENSITY = 4
+    EMBED = 5
+    SPINS_AFTER = 6
+    FORCE = 7
+    MEASURE = 8
+    SUM_BLOCKS = 9
+    SUM_TOTALS = 10
+    DECIDE = 11
 
 
 class Fault(IntEnum):
     NONE = 0
     MOVES_TOO_FAR = 1
     PRECESSES_TOO_FAST = 2
+    OUTGREW_GRID = 3  # not the user's: the host lays out new cells
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,10 @@ def special_class(s: Template, id_i: Value, id_j: Value) -> Any:
 def bonded_image(s: Template, store: Template, i: Value, j: Value) -> Any:
     """Which image of j is the one bonded to i, in frame edges. Both atoms settle a tie alike."""
     image = ti.Vector([0.0, 0.0, 0.0])
-    if ti.static(s.thin):
-        image = nearest_image(s, store.position[i] - store.position[j], store.id[i] < store.id[j])
+    if ti.static(s.skewed):
+        difference = store.position[i] - store.position[j]
+        if separation(s, frame_of(s), difference).norm_sqr() > s.settings.surely_nearest2[None]:
+            image = nearest_image(s, difference, store.id[i] < store.id[j])
     return image
 
 

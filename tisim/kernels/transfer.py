@@ -1,26 +1,33 @@
 """Copies between NumPy arrays and fields."""
 
-from tisim.backend.language import Array, Template, kernel, ti
+from tisim.backend.language import Array, Template, Value, func, kernel, ti
+
+
+@func
+def copy_number(field: Template, index: Template, values: Template, k: Value, to_field: Template) -> None:
+    if ti.static(to_field):
+        field[index] = values[k]
+    else:
+        values[k] = field[index]
 
 
 @kernel
-def write_record(record: Template, values: Array):
-    for some in ti.static(record.slots):
-        for k, field, index in ti.static(some):
-            field[index] = values[k]
-
-
-@kernel
-def read_record(record: Template, values: Array):
-    for some in ti.static(record.slots):
-        for k, field, index in ti.static(some):
-            values[k] = field[index]
+def copy_record(record: Template, values: Array, to_device: Template):
+    for _ in range(1):  # one launch, in which the loops below are serial
+        for some in ti.static(record.some_members):
+            for k in ti.static(some):
+                copy_number(record.members[k], None, values, k, to_device)
+        for table, first in ti.static(record.tables):
+            k = first
+            for index in ti.grouped(ti.ndrange(*table.shape)):
+                copy_number(table, index, values, k, to_device)
+                k += 1
 
 
 @kernel
 def write_atoms(atoms: Template, fractions: Array, integers: Array, reals: Array):
     for i in range(reals.shape[0]):
-        atoms.id[i], atoms.species[i] = i, integers[i, 3]
+        atoms.id[i], atoms.species[i], atoms.tag[i] = i, integers[i, 3], integers[i, 4]
         atoms.mass[i], atoms.moment_length[i], atoms.charge[i] = reals[i, 6], reals[i, 7], reals[i, 8]
         for axis in ti.static(range(3)):
             atoms.position[i][axis], atoms.image[i][axis] = fractions[i, axis], integers[i, axis]

@@ -1,51 +1,61 @@
 """Velocity Verlet, with a Langevin bath inside each half kick.
 
-A step's closing half kick is owed until the next step opens, which saves a pass over the atoms. Whatever reads
-velocities adds it for itself, so reading never changes how kicks are fused.
+A step's closing half kick, or the scaling that `control` decides on, is owed until the next step opens, which saves a
+pass over the atoms. Whatever reads velocities adds it for itself, so reading never changes how kicks are fused.
 """
 
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.box import displace, frame_of, separation
-from tisim.kernels.forces import along_free_axes, lane_total
+from tisim.kernels.barostat import adopt_strain
+from tisim.kernels.box import displace, separation
+from tisim.kernels.forces import lane_total
 from tisim.kernels.noise import Use, normal_vector
+from tisim.kernels.roles import along_free_axes, bath_of, roles_of
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, at_phase, next_phase
 from tisim.units import EV_PER_U_A2_PS2
 
 
 @func
-def half_kicked(s: Template, i: Value, velocity: Value, use: Value) -> Any:
-    inverse_mass = (1 / EV_PER_U_A2_PS2) / s.atoms.mass[i]
-    decay = s.settings.velocity_decay[None]
+def half_kicked(s: Template, i: Value, roles: Value, velocity: Value, use: Value) -> Any:
+    inverse_mass, bath = (1 / EV_PER_U_A2_PS2) / s.atoms.mass[i], bath_of(roles)
+    decay, energy = s.settings.velocity_decay[bath], s.settings.kick_share[bath] * s.settings.lattice_kT[bath]
     kick = lane_total(s, s.work.force, i) * (0.5 * s.settings.dt[None] * inverse_mass)
     kicked = decay * (decay * velocity + kick)
-    if s.settings.kick_energy[None] > 0:
-        kicked += ti.sqrt(s.settings.kick_energy[None] * inverse_mass) * normal_vector(s, i, use, 0)
-    return along_free_axes(s, i, kicked)
+    if energy > 0:
+        kicked += ti.sqrt(energy * inverse_mass) * normal_vector(s, i, use, 0)
+    return along_free_axes(roles, kicked)
 
 
 @func
-def whole_step_velocity(s: Template, i: Value) -> Any:
+def whole_step_velocity(s: Template, i: Value, roles: Value) -> Any:
     velocity = s.atoms.velocity[i]
     if s.now.kick_owed[None]:
-        velocity = half_kicked(s, i, velocity, Use.CLOSING_KICK)
+        velocity = half_kicked(s, i, roles, velocity, Use.CLOSING_KICK)
+    if s.now.scaling_owed[None]:
+        velocity = (velocity - s.settings.owed_drift[None]) * s.settings.owed_scale[bath_of(roles)]
     return velocity
 
 
 @func
 def kick_and_drift(s: Template, i: Value) -> None:
-    velocity = half_kicked(s, i, whole_step_velocity(s, i), Use.OPENING_KICK)
+    roles = roles_of(s, i)
+    velocity = whole_step_velocity(s, i, roles)
+    if s.status.barostat_scales_velocities[None]:
+        velocity = s.settings.velocity_map[None] @ velocity
+    velocity = half_kicked(s, i, roles, velocity, Use.OPENING_KICK)
     s.atoms.velocity[i] = velocity
-    position = displace(s, i, velocity * s.settings.dt[None])
-    if separation(s, frame_of(s), position - s.built.position[i]).norm_sqr() > s.settings.half_skin2[None]:
+    moved = displace(s, i, velocity * s.settings.dt[None]) - s.built.position[i]
+    if separation(s, s.settings.next_frame[None], moved).norm_sqr() > s.settings.half_skin2[None]:
         s.status.builds_wanted[None] = s.now.builds[None] + 1
 
 
 @func
-def owe_kick(s: Template) -> None:
-    s.then.kick_owed[None] = 1
+def finish_drift(s: Template) -> None:
+    s.then.kick_owed[None], s.then.scaling_owed[None] = 1, 0
+    if s.status.moves_box[None]:
+        adopt_strain(s)
     next_phase(s)
 
 
-DRIFT = Stage(kick_and_drift, PER_ATOM, at_phase(Phase.DRIFT), owe_kick)
+DRIFT = Stage(kick_and_drift, PER_ATOM, at_phase(Phase.DRIFT), finish_drift)

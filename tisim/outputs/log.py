@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tisim import checks
 from tisim.checks import frozen
 from tisim.errors import InputError
-from tisim.outputs.quantities import unit_of
+from tisim.outputs.quantities import components_of, unit_of
+from tisim.outputs.statistics import Ensemble, Estimate, estimate
+from tisim.units import BOHR_MAGNETON, GPA_PER_EV_A3, kB
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TYPESET_UNITS = {"muB": "μ$_B$", "A^3": "Å³", "g/cm^3": "g/cm³"}
+_TYPESET_UNITS = {"muB": "μ$_B$", "A": "Å", "A^3": "Å³", "g/cm^3": "g/cm³"}
 
 
 class UnknownQuantityError(InputError, KeyError):
@@ -22,15 +25,25 @@ class UnknownQuantityError(InputError, KeyError):
 
 
 class Log(Mapping[str, NDArray[Any]]):
-    """Columns by name, as in `log["temperature"]`. Each term's energy is there too, as in "energy_eam"."""
+    """Columns by name, as in `log["temperature"]`.
 
-    def __init__(self, rows: Sequence[Mapping[str, float]]) -> None:
+    A column of vectors or matrices also gives its components, as "magnetization_z", "stress_xy" or "box_ax". Each
+    term's energy is there too, as "energy_eam".
+    """
+
+    def __init__(self, rows: Sequence[Mapping[str, Any]], ensemble: Ensemble | None = None) -> None:
+        self._ensemble = ensemble or Ensemble()
         self._columns = {name: frozen(np.array([row[name] for row in rows])) for name in (rows[0] if rows else ())}
+        self._components = {
+            component: np.moveaxis(column, 0, -1)[index]
+            for name, column in self._columns.items()
+            for component, index in components_of(name, column.shape[1:]).items()
+        }
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self._columns:
+        if name not in self._columns and name not in self._components:
             raise UnknownQuantityError(f"the log has no {name!r}; it has {', '.join(self)}")
-        return self._columns[name]
+        return self._columns[name] if name in self._columns else self._components[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._columns)
@@ -41,6 +54,39 @@ class Log(Mapping[str, NDArray[Any]]):
     def __repr__(self) -> str:
         return f"<Log with {len(self.get('step', ()))} rows of {', '.join(self)}>"
 
+    def mean(self, name: str, *, discard: float = 0.0, blocks: int = 16) -> Estimate:
+        """The mean of a column and its standard error, without the first `discard` ps of the run.
+
+        The error is from so many blocks, and is too small unless each is much longer than the quantity's memory.
+        """
+        return estimate(self._after(self[name], discard), np.mean, blocks)
+
+    def heat_capacity(self, *, discard: float = 0.0, blocks: int = 16) -> Estimate:
+        """Of the whole system, in eV/K: the variance of E, or under a barostat of E + P₀V, over k T²."""
+        temperature, pressure = self._canonical_temperature("a heat capacity"), self._ensemble.pressure
+        energies = self["total_energy"] + (pressure * self["volume"] / GPA_PER_EV_A3 if pressure else 0)
+        return estimate(self._after(energies, discard) / (kB**0.5 * temperature), np.var, blocks)
+
+    def susceptibility(self, *, discard: float = 0.0, blocks: int = 16) -> Estimate:
+        """In μB/T for each magnetic atom: N μB (⟨m²⟩ - ⟨m⟩²) / k T, with m = `magnetization_norm`."""
+        temperature = self._canonical_temperature("a susceptibility")
+        if not self._ensemble.magnetic_atoms:
+            raise InputError("a susceptibility needs a run with moments and a spin_bath")
+        scale = (self._ensemble.magnetic_atoms * BOHR_MAGNETON / (kB * temperature)) ** 0.5
+        return estimate(self._after(self["magnetization_norm"], discard) * scale, np.var, blocks)
+
+    def _after(self, values: NDArray[Any], discard: float) -> NDArray[Any]:
+        start = self["time"][0] + checks.number("discard", discard, at_least=0)
+        return values[np.searchsorted(self["time"], start * (1 - 1e-12)) :]
+
+    def _canonical_temperature(self, wanted: str) -> float:
+        if self._ensemble.temperature is None:
+            raise InputError(
+                f"{wanted} from fluctuations needs a run in equilibrium: baths at one constant temperature above zero, "
+                "no deformation or changing force, and any barostat stochastic and at one constant pressure"
+            )
+        return self._ensemble.temperature
+
     def plot(self, *names: str, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Plots columns against time, with a panel for each unit, and returns the matplotlib figure.
 
@@ -48,7 +94,8 @@ class Log(Mapping[str, NDArray[Any]]):
         """
         panels: dict[str, dict[str, NDArray[Any]]] = {}
         for name in names or ("temperature", "total_energy"):
-            panels.setdefault(unit_of(name), {})[name.replace("_", " ")] = self[name]
+            for component in components_of(name, self[name].shape[1:]):
+                panels.setdefault(unit_of(name), {})[component.replace("_", " ")] = self[component]
         size = (7.0, 1.0 + 2.2 * len(panels))
         if path is None:
             from matplotlib import pyplot

@@ -1,6 +1,16 @@
-"""The scalars that a log holds."""
+"""What a log's row holds."""
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from tisim import checks
+from tisim.dynamics.combinations import has_conserved_energy
 from tisim.engine.state import State
+from tisim.errors import InputError
+
+Recorders = Mapping[str, Callable[[State], Any]]
 
 _ALWAYS = {
     "step": "",
@@ -10,23 +20,57 @@ _ALWAYS = {
     "kinetic_energy": "eV",
     "total_energy": "eV",
 }
-_WITH_A_BOX = {"pressure": "GPa", "volume": "A^3", "density": "g/cm^3"}
-_WITH_MOMENTS = {"spin_temperature": "K", "magnetization_norm": "muB"}
+_WITH_A_BOX = {"pressure": "GPa", "volume": "A^3", "density": "g/cm^3", "enthalpy": "eV", "stress": "GPa", "box": "A"}
+_WITH_MOMENTS = {"spin_temperature": "K", "magnetization_norm": "muB", "magnetization": "muB"}
+_UNITS = _ALWAYS | _WITH_A_BOX | _WITH_MOMENTS | {"conserved_energy": "eV"}
 
 
-def row_of(state: State) -> dict[str, float]:
+def checked_recorders(record: Any) -> Recorders:
+    if not isinstance(record, Mapping | None) or not all(
+        isinstance(name, str) and callable(function) for name, function in (record or {}).items()
+    ):
+        raise InputError(
+            'record must be a dict of names and functions, such as {"fmax": lambda s: abs(s.forces).max()}'
+        )
+    for name in record or ():
+        if unit_of(name) or name == "step":
+            raise InputError(f"the log has its own {name!r}; record yours under another name")
+    return dict(record or {})
+
+
+def row_of(state: State, recorders: Recorders | None = None) -> dict[str, Any]:
+    """Numbers, vectors and 3×3 matrices by name."""
     session = state._session
     magnetic = session.magnetic_atoms or session.model.magnetic
     names = [*_ALWAYS, *(_WITH_A_BOX if state.box is not None else ()), *(_WITH_MOMENTS if magnetic else ())]
+    names += ["conserved_energy"] * has_conserved_energy(session.dynamics, session.model)
     row = {name: getattr(state, name) for name in names}
-    if magnetic:
-        row |= {f"magnetization_{axis}": float(value) for axis, value in zip("xyz", state.magnetization, strict=True)}
-    return row | {f"energy_{name}": energy for name, energy in state.energies.items()}
+    row |= {f"energy_{name}": energy for name, energy in state.energies.items()}
+    for name, function in (recorders or {}).items():
+        value = function(state)
+        row[name] = checks.finite_array(f"the recorded {name!r}", value, np.shape(value))[()]
+    return row
+
+
+def components_of(name: str, shape: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
+    """Names for the numbers of a value, such as "stress_xy" and "box_bx", with their indices."""
+    letters = ["abc", "xyz"] if name == "box" else ["xyz"] * len(shape)
+    is_spatial = set(shape) == {3}
+    return {
+        f"{name}_" + ("".join(letters[k][i] for k, i in enumerate(index)) if is_spatial else "_".join(map(str, index)))
+        if index
+        else name: index
+        for index in np.ndindex(shape)
+        if not (name == "stress" and index[0] > index[1])
+    }
 
 
 def unit_of(name: str) -> str:
-    by_prefix = "muB" if name.startswith("magnetization_") else "eV"
-    return (_ALWAYS | _WITH_A_BOX | _WITH_MOMENTS).get(name, by_prefix)
+    """Empty for a user's own quantity."""
+    whole = name.rpartition("_")[0]
+    if name.startswith("energy_"):
+        return "eV"
+    return _UNITS.get(name, _UNITS[whole] if whole in ("stress", "box", "magnetization") else "")
 
 
 def heading_of(name: str) -> str:

@@ -1,4 +1,8 @@
-"""Selections by place. An atom is in a region if any of its periodic images is."""
+"""Selections by place. An atom is in a region if any of its periodic images is.
+
+In a simulation a region keeps the atoms that it held when it was first used. With `follow=True` it stays in its place
+instead, and holds the atoms that are there at each step.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,8 +34,25 @@ _FURTHEST_IMAGE = 8
 _MOST_CROSSINGS = 12
 
 
+class Outline(NamedTuple):
+    """A region for kernels: a `_Shape` of three columns, bounds on the wrapped position, and the edges to wrap."""
+
+    center: Floats
+    to_unit: Floats
+    round_axes: int
+    bounds: Floats
+    wraps: Flags
+
+
+_UNBOUNDED = np.repeat([[-math.inf], [math.inf]], 3, axis=1)
+
+
+class _Region(Selection):
+    _is_region = True
+
+
 @dataclass(frozen=True, init=False)
-class Block(Selection):
+class Block(_Region):
     """The atoms with low <= position < high, along x, y and z.
 
     Args:
@@ -41,11 +62,20 @@ class Block(Selection):
 
     low: Vector
     high: Vector
+    follow: bool
 
     def __init__(
-        self, low: Sequence[float | None] | Floats | None = None, high: Sequence[float | None] | Floats | None = None
+        self,
+        low: Sequence[float | None] | Floats | None = None,
+        high: Sequence[float | None] | Floats | None = None,
+        *,
+        follow: bool = False,
     ) -> None:
-        vars(self).update(low=_corner("low", low, -math.inf), high=_corner("high", high, math.inf))
+        vars(self).update(
+            low=_corner("low", low, -math.inf),
+            high=_corner("high", high, math.inf),
+            follow=checks.flag("follow", follow),
+        )
         for axis, start, end in zip("xyz", self.low, self.high, strict=True):
             if start >= end:
                 raise InputError(f"a Block's low must be below its high, but along {axis} they are {start} and {end}")
@@ -64,25 +94,41 @@ class Block(Selection):
         shape = _Shape(start + end, np.eye(3)[:, bounded] / (end - start)[bounded], 0, contains)
         return shape.holds_an_image(positions, system.box[_edges_along(bounded, system.box) & system.periodic])
 
+    def _outline(self, system: System) -> Outline:
+        sides = np.array([self.low, self.high]) - ON_BOUNDARY
+        bounded = np.isfinite(sides).all(axis=0)
+        start, end = np.where(bounded, sides, 0) / 2
+        wraps = np.array(system.periodic) & (system.box is not None and _edges_along(bounded, system.box))
+        to_unit = np.diag(bounded / np.where(bounded, end - start, 1))
+        return Outline(start + end, to_unit, 0, np.where(bounded, _UNBOUNDED, sides), wraps)
+
 
 @dataclass(frozen=True, init=False)
-class Sphere(Selection):
+class Sphere(_Region):
     """The atoms no further than `radius` from `center`, both in Å."""
 
     center: Vector
     radius: float
+    follow: bool
 
-    def __init__(self, center: ArrayLike, radius: float) -> None:
-        vars(self).update(center=_vector("center", center), radius=checks.positive("radius", radius))
+    def __init__(self, center: ArrayLike, radius: float, *, follow: bool = False) -> None:
+        vars(self).update(
+            center=_vector("center", center),
+            radius=checks.positive("radius", radius),
+            follow=checks.flag("follow", follow),
+        )
 
     def mask(self, system: System) -> Flags:
         center, radius = np.array(self.center), self.radius + ON_BOUNDARY
         shape = _Shape(center, np.eye(3) / radius, 3, lambda points: np.linalg.norm(points - center, axis=1) <= radius)
         return shape.holds_an_image(system.positions, lattice.periodic_edges(system.box, system.periodic))
 
+    def _outline(self, system: System) -> Outline:
+        return Outline(np.array(self.center), np.eye(3) / self.radius, 3, _UNBOUNDED, np.array(system.periodic))
+
 
 @dataclass(frozen=True, init=False)
-class Cylinder(Selection):
+class Cylinder(_Region):
     """The atoms no further than `radius` from a line.
 
     Args:
@@ -97,14 +143,20 @@ class Cylinder(Selection):
     axis: Vector
     radius: float
     length: float | None
+    follow: bool
 
-    def __init__(self, center: ArrayLike, axis: ArrayLike, radius: float, length: float | None = None) -> None:
+    def __init__(
+        self, center: ArrayLike, axis: ArrayLike, radius: float, length: float | None = None, *, follow: bool = False
+    ) -> None:
         vars(self).update(
             center=_vector("center", center),
             axis=_direction(axis),
             radius=checks.positive("radius", radius),
             length=None if length is None else checks.positive("length", length),
+            follow=checks.flag("follow", follow),
         )
+        if follow and length is None and np.count_nonzero(self.axis) > 1:
+            raise InputError("a slanted Cylinder needs a length if it is to follow the atoms")
 
     def mask(self, system: System) -> Flags:
         center, axis = np.array(self.center), np.array(self.axis) / math.hypot(*self.axis)
@@ -119,6 +171,13 @@ class Cylinder(Selection):
             return np.asarray((np.hypot(scaled[:, 0], scaled[:, 1]) <= 1) & (np.abs(scaled[:, 2:]) <= 1).all(axis=1))
 
         return _Shape(center, to_unit, 2, contains).holds_an_image(system.positions, edges)
+
+    def _outline(self, system: System) -> Outline:
+        axis = np.array(self.axis) / math.hypot(*self.axis)
+        to_unit = np.column_stack(
+            [np.linalg.svd(axis[None])[2][1:].T / self.radius, 2 * axis / (self.length or math.inf)]
+        )
+        return Outline(np.array(self.center), to_unit, 2, _UNBOUNDED, np.array(system.periodic))
 
 
 @dataclass(frozen=True)

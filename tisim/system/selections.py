@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +28,9 @@ class Selection(ABC):
     It is a description that holds no System. It never changes, and is equal to one that was made in the same way.
     """
 
+    _is_region: ClassVar[bool] = False
+    _is_by_species: ClassVar[bool] = False
+
     @abstractmethod
     def mask(self, system: System) -> Flags:
         """(N,), True for each selected atom."""
@@ -33,6 +38,19 @@ class Selection(ABC):
     def indices(self, system: System) -> Integers:
         """The selected atoms, in increasing order."""
         return np.flatnonzero(self.mask(system))
+
+    @property
+    def follows(self) -> bool:
+        """Whether it has a region that follows the atoms' positions."""
+        return any(vars(leaf).get("follow") for leaf in self._leaves())
+
+    def _leaves(self) -> Iterator[Selection]:
+        """The selections that it is combined from."""
+        yield self
+
+    def _combined(self, leaf_mask: Callable[[Selection], Flags]) -> Flags:
+        """Its mask, given those of its leaves."""
+        return leaf_mask(self)
 
     def __and__(self, other: Selection) -> Selection:
         return _AllOf.of(self, as_selection("each side of &", other))
@@ -87,6 +105,8 @@ def as_selection(name: str, value: Any) -> Selection:
 
 @dataclass(frozen=True, repr=False)
 class _Everything(Selection):
+    _is_by_species = True
+
     def mask(self, system: System) -> Flags:
         return np.ones(len(system), np.bool_)
 
@@ -97,6 +117,7 @@ class _Everything(Selection):
 @dataclass(frozen=True, repr=False)
 class _Species(Selection):
     labels: tuple[str, ...]
+    _is_by_species = True
 
     def mask(self, system: System) -> Flags:
         for label in self.labels:
@@ -150,6 +171,12 @@ class _Not(Selection):
     def mask(self, system: System) -> Flags:
         return ~self.part.mask(system)
 
+    def _leaves(self) -> Iterator[Selection]:
+        return self.part._leaves()
+
+    def _combined(self, leaf_mask: Callable[[Selection], Flags]) -> Flags:
+        return ~self.part._combined(leaf_mask)
+
     def __invert__(self) -> Selection:
         return self.part
 
@@ -167,24 +194,24 @@ class _Combination(Selection):
         parts = tuple(part for each in operands for part in (each.parts if isinstance(each, cls) else (each,)))
         return parts[0] if len(parts) == 1 else cls(parts)
 
+    def mask(self, system: System) -> Flags:
+        return self._combined(lambda leaf: leaf.mask(system))
+
+    def _leaves(self) -> Iterator[Selection]:
+        return (leaf for part in self.parts for leaf in part._leaves())
+
 
 class _AllOf(_Combination):
-    def mask(self, system: System) -> Flags:
-        chosen = np.ones(len(system), np.bool_)
-        for part in self.parts:
-            chosen &= part.mask(system)
-        return chosen
+    def _combined(self, leaf_mask: Callable[[Selection], Flags]) -> Flags:
+        return functools.reduce(operator.and_, (part._combined(leaf_mask) for part in self.parts))
 
     def __repr__(self) -> str:
         return " & ".join(map(_as_operand, self.parts))
 
 
 class _AnyOf(_Combination):
-    def mask(self, system: System) -> Flags:
-        chosen = np.zeros(len(system), np.bool_)
-        for part in self.parts:
-            chosen |= part.mask(system)
-        return chosen
+    def _combined(self, leaf_mask: Callable[[Selection], Flags]) -> Flags:
+        return functools.reduce(operator.or_, (part._combined(leaf_mask) for part in self.parts))
 
     def __repr__(self) -> str:
         return " | ".join(map(_as_operand, self.parts))

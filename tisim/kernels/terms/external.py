@@ -12,6 +12,7 @@ from tisim.formulas.parse import symbol
 from tisim.formulas.program import Program
 from tisim.kernels.arithmetic import run_program
 from tisim.kernels.box import unwrapped_position
+from tisim.kernels.roles import TERM_SHIFT, roles_of
 from tisim.kernels.scope import Formula
 from tisim.kernels.stages import time_of_positions
 from tisim.kernels.tables import whole_constant
@@ -32,6 +33,9 @@ def external_formula(program: Program, by_atom: tuple[bool, ...]) -> Formula:
         x, y, z = unwrapped_position(s, i)
         values = [x, y, z, time_of_positions(s)]
         results = ti.static(run_program(s, program, constants, names, values))
-        return results[0], ti.Vector([results[1], results[2], results[3]])
+        felt = ti.select(
+            (roles_of(s, i) >> (TERM_SHIFT + term.place)) & 1, ti.Vector([results[k] for k in ti.static(range(4))]), 0.0
+        )
+        return felt[0], felt[1:]
 
     return Formula(external=energy_and_force)
