@@ -132,7 +132,7 @@ class Simulation:
     def transmute(self, group: Selection, species: str, *, mass: float | None = None) -> None:
         """Gives another species to the atoms that a selection holds now. They keep their velocities and moments.
 
-        Their mass, unless given in u, becomes that of the species' other atoms, or else of its element.
+        Their mass, unless given in u, becomes that of the species' other atoms, or else of any element that it names.
         """
         mass = None if mass is None else checks.positive("mass", mass)
         surgery.transmute(self._session, as_selection("group", group), species, mass)

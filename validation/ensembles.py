@@ -65,8 +65,9 @@ def kinetic_energy(name: str, steps: int) -> list[Comparison]:
 
 def ideal_volume(components: tuple[str, ...], steps: int) -> list[Comparison]:
     """32 atoms that do not interact, whose volume has a gamma distribution."""
-    pressure = LJ.pressure(0.15)
-    barostat = ts.Barostat(pressure=dict.fromkeys(components, pressure) or pressure, tau=0.3)
+    # One component relaxes the volume three times slower than all, and blocks must be longer than that.
+    pressure, tau = LJ.pressure(0.15), 0.05 * (len(components) or 3)
+    barostat = ts.Barostat(pressure=dict.fromkeys(components, pressure) or pressure, tau=tau)
     dynamics = ts.Dynamics(0.003, THERMOSTATS["Langevin"], barostat=barostat)
     log = sampled(LJ.crystal("fcc", density=0.1, repeat=2), ts.SoftHarmonic(0, 0.5), dynamics, steps)
     return compared(f"ideal gas, {' '.join(components) or 'even'}: volume", log["volume"], of_gamma(33, KT / 0.15))

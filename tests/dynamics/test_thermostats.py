@@ -41,7 +41,7 @@ def test_a_chain_on_free_atoms_follows_its_differential_equations():
 
 
 @pytest.mark.portable
-@pytest.mark.parametrize("bath", [ts.Bussi(150, tau=0.02), ts.NoseHoover("100 + 500*t", tau=0.02)], ids=repr)
+@pytest.mark.parametrize("bath", [ts.Bussi(150, tau=0.02), ts.NoseHoover("200 + 500*t", tau=0.02)], ids=repr)
 def test_the_conserved_energy(bath):
     log = ts.Simulation(warm_argon(), ARGON, seed=1).run(ts.Dynamics(2 * ts.fs, bath), 20, every=4)
     assert np.ptp(log["total_energy"]) > 1

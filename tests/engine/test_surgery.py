@@ -73,7 +73,7 @@ def test_excluded_pairs_stay_with_their_atoms():
         (lambda sim: sim.delete(ts.select()), "leave no atoms"),
         (lambda sim: sim.delete([1, 2]), "must be a selection"),
         (lambda sim: sim.insert(ts.System("Xe", [(1, 1, 1)])), "no value for the species pair"),
-        (lambda sim: sim.transmute(ts.select(), "Q"), "mass"),
+        (lambda sim: sim.transmute(ts.select(), "Ne", mass=0), "mass"),
         (lambda sim: sim.model - "eam", "'lennard_jones', not 'eam'"),
     ],
 )

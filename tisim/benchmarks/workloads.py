@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tisim.benchmarks.peer import potentials_folder
-from tisim.dynamics import Dynamics, Langevin, SpinLangevin
+from tisim.dynamics import Barostat, Bussi, Dynamics, Langevin, SpinLangevin
 from tisim.engine.state import State
 from tisim.forces import EAM, Exchange, Model, PairPotential
 from tisim.reduced import ReducedUnits
@@ -58,6 +58,16 @@ def _copper(cells: int, folder: Path | None) -> Case:
     return Case(system, Model(EAM.from_file(path)), Dynamics(dt=5 * fs), 1600, path)
 
 
+def _copper_in_a_bath(bath: Langevin | Bussi, barostat: Barostat | None) -> Workload:
+    def make(cells: int, folder: Path | None) -> Case:
+        return replace(_copper(cells, folder), dynamics=Dynamics(5 * fs, bath, barostat=barostat))
+
+    checks = [Check("temperature", lambda state, _: state.temperature, 800, 20)]
+    if barostat:
+        checks.append(Check("pressure", lambda state, _: state.pressure, 0, 0.3))
+    return replace(WORKLOADS["eam"], make=make, checks=tuple(checks))
+
+
 def _iron(cells: int, _: Path | None) -> Case:
     system = crystal("Fe", "bcc", a=2.8665, repeat=cells, moment=(0, 0, 2.2))
     dynamics = Dynamics(1 * fs, Langevin(300, friction=10), SpinLangevin(300, alpha=0.05))
@@ -104,3 +114,6 @@ WORKLOADS = {
 }
 STANDARD_WORKLOADS = tuple(WORKLOADS)
 WORKLOADS["lj-expression"] = replace(WORKLOADS["lj"], make=_melt_from_expression)
+for _name, _bath in (("langevin", Langevin(800, friction=5)), ("bussi", Bussi(800))):
+    WORKLOADS[f"eam-nvt-{_name}"] = _copper_in_a_bath(_bath, None)
+    WORKLOADS[f"eam-npt-{_name}"] = _copper_in_a_bath(_bath, Barostat(pressure=0, tau=0.3))

@@ -41,7 +41,7 @@ def main(options: argparse.Namespace) -> None:
     size = options.size or ("small" if backend.arch == "cpu" else "both")
     with_peer = backend.arch == "cpu" and not options.no_peer and importlib.util.find_spec("lammps") is not None
     if not options.json:
-        print(f"{backend}\n{'':13}{'atoms':>10}{'M/s':>10}{'launches/step':>15}{'steps/build':>13}  physics")
+        print(f"{backend}\n{'':17}{'atoms':>10}{'M/s':>10}{'launches/step':>15}{'steps/build':>13}  physics")
     failures = []
     for name in names:
         workload = WORKLOADS[name]
@@ -52,7 +52,7 @@ def main(options: argparse.Namespace) -> None:
             failures += [f"{name}: {failure}" for failure in timing.failures]
             record = {"workload": name, "atoms": len(case.system), "backend": str(backend), **asdict(timing)}
             line = (
-                f"{name:13}{len(case.system):10,}{timing.atom_steps_per_second / 1e6:10,.2f}"
+                f"{name:17}{len(case.system):10,}{timing.atom_steps_per_second / 1e6:10,.2f}"
                 f"{timing.launches_per_step:15.2f}{timing.steps_per_build:13.1f}  "
                 + ", ".join(f"{quantity} {value:.5g}" for quantity, value in timing.physics.items())
             )
@@ -60,7 +60,7 @@ def main(options: argparse.Namespace) -> None:
                 speed, setting = time_lammps(name, case, cells, timing.steps, backend.threads)
                 record |= {"lammps_atom_steps_per_second": speed, "lammps_setting": setting}
                 ratio = timing.atom_steps_per_second / speed
-                line += f"\n{'LAMMPS':>23}{speed / 1e6:10,.2f}  ({setting}); tisim runs at {ratio:.2f}× that"
+                line += f"\n{'LAMMPS':>27}{speed / 1e6:10,.2f}  ({setting}); tisim runs at {ratio:.2f}× that"
             print(json.dumps(record) if options.json else line, flush=True)
     if failures:
         raise TisimError(f"the physics is wrong, so these speeds do not count: {'; '.join(failures)}")

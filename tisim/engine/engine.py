@@ -21,7 +21,7 @@ from tisim.units import EV_PER_U_A2_PS2, GPA_PER_EV_A3
 
 _ROW_GROWTH = 1.2
 _MOST_QUEUED_STEPS = 512
-_PROBING_STRAIN = 1e-3
+_PROBING_STRAIN = 1e-4  # small, so that a whole shell of neighbours is unlikely to cross a cutoff
 _SOFTEST_MODULUS = 1e-9  # eV/Å³
 
 

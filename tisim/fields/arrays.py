@@ -63,8 +63,8 @@ def pack_tables(block: Block, parameters: Sequence[Sequence[Parameter]]) -> NDAr
                 table = _interleaved(parameter, block.layout.table_tile) if parameter.ndim == 2 else parameter
                 if parameter.ndim == 1 and head.itemsize == 4 and (np.abs(table[np.isfinite(table)]) > _LARGEST).any():
                     raise InputError(
-                        f"term {place + 1} of the model has a constant above {_LARGEST:g}, too large for mixed precision; "
-                        "write powers as ratios, such as (sigma/r)**12, or use double precision"
+                        f"term {place + 1} of the model has a constant above {_LARGEST:g}, too large for mixed "
+                        "precision; write powers as ratios, such as (sigma/r)**12, or use double precision"
                     )
                 with np.errstate(over="ignore"):  # an infinite force is reported when it acts
                     parts.append(table.astype(block.types.real))

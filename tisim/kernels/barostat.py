@@ -36,7 +36,8 @@ def strain_of(s: Template, component: Value) -> Any:
     mode, dt, strain = s.status.box_modes[component], s.settings.dt[None], 0.0
     is_held = (mode == Mode.HELD) | (mode == Mode.HELD_TOGETHER)
     if is_held:
-        totals, together = ti.static(s.block.totals), mode == Mode.HELD_TOGETHER
+        totals = ti.static(s.block.totals)
+        together = mode == Mode.HELD_TOGETHER
         per_volume, mobility = s.settings.inverse_volume[None], s.settings.box_mobility[None]
         pressure = ti.cast(ti.select(together, (totals[0] + totals[1] + totals[2]) / 3, totals[component]), float)
         noise = keyed_normals(s, ti.select(together, 0, component), Use.BAROSTAT, 0)[0]
@@ -65,9 +66,9 @@ def plan_strain(s: Template) -> None:
     for component in range(6):
         strain, is_held = strain_of(s, component)
         strains[component], of_barostat[component] = strain, ti.select(is_held, strain, 0.0)
-    identity, baths = ti.Matrix.identity(float, 3), ti.static(s.block.baths)
-    planned = baths.frame[None] + ti.cast(upper_triangle(strains), s.block.total) @ baths.frame[None]
-    baths.next_frame[None] = planned
+    identity = ti.Matrix.identity(float, 3)
+    planned = s.block.baths.frame[None] + ti.cast(upper_triangle(strains), s.block.total) @ s.block.baths.frame[None]
+    s.block.baths.next_frame[None] = planned
     # In Å an edge, since a determinant in Å a unit would underflow.
     edges = ti.cast(planned * s.block.turn, float)
     inverse = edges.inverse()

@@ -52,7 +52,8 @@ def column_count(s: Template) -> Any:
 @func
 def plan_removal(s: Template) -> Any:
     """Sets the velocity to take away. Returns the scale that follows, and the kinetic energy that is lost, twice."""
-    first, totals = s.status.momentum_column[None], ti.static(s.block.totals)
+    first = s.status.momentum_column[None]
+    totals = ti.static(s.block.totals)
     momentum = ti.Vector([totals[first + axis] for axis in ti.static(range(3))])
     drift, scale = momentum / totals[first + _MASS], 1.0
     before, lost = totals[first + _TWICE_KINETIC], momentum.dot(drift)

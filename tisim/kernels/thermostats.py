@@ -41,7 +41,8 @@ def bussi_scale(s: Template, bath: Value, twice_kinetic: Value, freedoms: Value)
 @func
 def push_link(s: Template, bath: Value, link: Value, twice_kinetic: Value, freedoms: Value, time: Value) -> None:
     """The masses are (freedoms) k T τ² for the first link and k T τ² for the others."""
-    rates, links, kT = ti.static(s.block.baths.chain), s.status.links[bath], s.settings.lattice_kT[bath]
+    rates = ti.static(s.block.baths.chain)
+    links, kT = s.status.links[bath], s.settings.lattice_kT[bath]
     pull = s.settings.inverse_tau2[bath] * (twice_kinetic / (freedoms * kT) - 1)
     if link > 0:
         pull = ti.select(link == 1, freedoms, 1.0) * ti.cast(rates[bath, link - 1], float) ** 2
