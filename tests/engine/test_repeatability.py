@@ -54,7 +54,7 @@ def test_another_seed_gives_another_trajectory(case):
 def test_rows_that_overflow_in_mid_run(name, monkeypatch):
     """A crystal implodes, so its rows keep growing. They are the only storage that can overflow."""
     system, model, dynamics = CASES[name]
-    inwards = (system.positions.mean(axis=0) - system.positions) * 0.12 / (STEPS * dynamics.dt)
+    inwards = (system.positions.mean(axis=0) - system.positions) * 0.4 / (STEPS * dynamics.dt)
     system = system.replace(box=3 * system.box, velocities=inwards)
     size_rows, grown_at, results = Loaded.size_rows, [], []
 
