@@ -66,7 +66,7 @@ def test_no_pair_is_missed_when_only_the_box_moves():
 @pytest.mark.portable
 def test_a_barostat_is_repeatable_however_it_is_watched():
     system = warm_iron()
-    barostat = ts.Barostat(pressure=ts.Ramp(0, 300, 0.02), tau=0.02)
+    barostat = ts.Barostat(pressure=ts.Ramp(0, 900, 0.02), tau=0.02)
     dynamics = ts.Dynamics(2 * ts.fs, ts.Bussi(600), ts.SpinLangevin(600), barostat=barostat)
 
     def after(parts, every):
@@ -74,7 +74,7 @@ def test_a_barostat_is_repeatable_however_it_is_watched():
             for steps in parts:
                 assert every > 1 or sim.state.pressure
                 sim.run(dynamics, steps, every=every)
-            assert sim.state.box[0, 0] < 0.95 * system.box[0, 0]  # so the cells were laid out anew
+            assert sim.state.box[0, 0] < 0.88 * system.box[0, 0]  # so the cells were laid out anew
             return bits(sim), sim.state.box.tolist()
 
     assert after([12], 100) == after([5, 1, 6], 1)

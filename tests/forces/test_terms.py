@@ -106,7 +106,7 @@ def test_virial(case):
         return
     stress = ts.Simulation(system, model).state.stress * system.volume / GPA_PER_EV_A3
     for strain in np.random.default_rng(0).normal(size=(2, 3, 3)):
-        expected = slope(model, lambda x, e=strain: strained(system, np.eye(3) + x * e), 1e-7)
+        expected = slope(model, lambda x, e=strain: strained(system, np.eye(3) + x * e), 1e-6)
         assert (stress * strain).sum() == pytest.approx(expected, rel=1e-6)
 
 

@@ -57,7 +57,13 @@ def bind(unbound: Any, *arguments: Any) -> Callable[[], None]:
     primal = unbound._primal
     variant = primal.compiled_kernels[primal.ensure_compiled(*arguments)]
     runtime = ti.lang.impl.get_runtime()  # never its program, which must die when Taichi restarts
-    compiled = runtime.prog.compile_kernel(runtime.prog.config(), runtime.prog.get_device_caps(), variant)
+    config = runtime.prog.config()
+    # Taichi's own optimiser takes most of the compile time. On the CPU, LLVM does the same work after it.
+    optimised, config.advanced_optimization = config.advanced_optimization, config.arch != ti.cpu
+    try:
+        compiled = runtime.prog.compile_kernel(config, runtime.prog.get_device_caps(), variant)
+    finally:
+        config.advanced_optimization = optimised
     arrays = [((slot,), array) for slot, array in enumerate(a for a in arguments if isinstance(a, ti.Ndarray))]
 
     def launch() -> None:

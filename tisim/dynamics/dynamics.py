@@ -9,11 +9,11 @@ from tisim.dynamics.baths import Langevin, SpinLangevin, Thermostat
 from tisim.dynamics.box import Barostat, Deform
 from tisim.dynamics.fixed import Fixed, as_fixed
 from tisim.errors import InputError
-from tisim.kernels.barostat import LARGEST_STRAIN
 from tisim.kernels.roles import MOST_BATHS
 from tisim.kernels.spins import MOST_SUBSTEPS
 from tisim.system import Selection, as_selection
 
+_LARGEST_STRAIN = 0.01  # in one step
 _NEEDS = {
     "move_atoms": ("thermostat", "barostat", "deform", "fixed", "remove_momentum"),
     "move_spins": ("spin_bath", "spin_substeps", "pinned"),
@@ -92,12 +92,12 @@ class Dynamics:
             raise InputError(f"{name} can hold {MOST_BATHS} baths, not {len(baths)}")
 
     def _check_box(self) -> None:
-        if self.barostat and self.barostat.tau < 5 * self.dt:
-            raise InputError(f"a barostat's tau must be at least five steps, and {self.barostat.tau:g} ps is not")
+        if self.barostat and self.barostat.tau < 9.999 * self.dt:
+            raise InputError(f"a barostat's tau must be at least ten steps, and {self.barostat.tau:g} ps is not")
         for component, rate in self.deform.rate.items() if self.deform else ():
-            if abs(rate) * self.dt > LARGEST_STRAIN:
+            if abs(rate) * self.dt > _LARGEST_STRAIN:
                 raise InputError(
-                    f"a rate of {rate:g}/ps strains the box by over {LARGEST_STRAIN:.0%} a step; see ts.per_second"
+                    f"a rate of {rate:g}/ps strains the box by over {_LARGEST_STRAIN:.0%} a step; see ts.per_second"
                 )
             if self.barostat and component in self.barostat.components:
                 raise InputError(

@@ -26,8 +26,6 @@ from tisim.kernels.updates import Destination
 from tisim.schedules import Scaled, value_at
 from tisim.system import System
 
-_MOST_GROWTH = 1.15  # of a moving box, before its cells are laid out anew
-
 
 class Loaded:
     """Holds a block until it is released or collected."""
@@ -191,7 +189,8 @@ class Loaded:
             inverse_volume=inverse_volume,
             frames_per_box=abs(np.linalg.det(frame.edges)) * inverse_volume,
             least_widths=1.001 * frame.least_widths,
-            most_widths=_MOST_GROWTH * frame.widths,
+            most_widths=(1 + 4 * frame.room) * frame.widths,
+            largest_strain=0.8 * frame.room,
             surely_nearest2=(0.499 * frame.least_widths.min()) ** 2,
             skin=frame.skin,
             list_range=frame.list_range,

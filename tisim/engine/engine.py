@@ -207,7 +207,7 @@ class Engine:
 
     def _halt(self) -> None:
         status = self.loaded.status
-        halted = Halted(Fault(status["fault"]), status["fault_atom"])
+        halted = Halted(Fault(status["fault"]), status["fault_atom"][0])
         # A fault is raised late in a step. The next run evaluates afresh what the rest of it would have.
         status.set(step=status["step"] + (status["phase"] != status["first_phase"]), fault=0, fault_atom=NO_ATOM)
         self.is_ready = False

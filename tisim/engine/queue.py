@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from tisim.engine.device import Loaded
 from tisim.kernels import control, forces, neighbours, spins, updates, verlet
-from tisim.kernels.stages import Phase
+from tisim.kernels.stages import Phase, Stage
 
 Launch = Callable[[], None]
 
@@ -55,24 +55,26 @@ class Queue:
             before.append(launcher(stages, lambda formula: False, "courses", "role_table", "tables"))
         if Phase.DENSITY in phases or Phase.FORCE in phases:
             rebuild = [launcher(neighbours.REBUILD, None, "rows", "topology")]
-        if Phase.DENSITY in phases:
+        # The control stages make a step long to launch, so it saves a launch where nothing comes between.
+        gathers_with_forces = self.controls and Phase.DENSITY in phases and not self.loaded.magnetic
+        if Phase.DENSITY in phases and not gathers_with_forces:
             coupled = ("partners", "couplings") * self.loaded.magnetic
             after.append(launcher(forces.GATHER, lambda formula: formula.gathers, "rows", "tables", *coupled))
         after += half_step
         if Phase.FORCE in phases:
-            start = [self._force_and_drift()]
+            start = [self._force_and_drift(forces.GATHER * gathers_with_forces)]
             after += start
         return start, before, rebuild, after
 
-    def _force_and_drift(self) -> Launch:
+    def _force_and_drift(self, first: tuple[Stage, ...]) -> Launch:
         """A step's end and the next one's start share a launch."""
         force = forces.FORCE_AND_VIRIAL if self.loaded.status["holds_pressure"] else forces.FORCE
-        stages = (force, *control.CONTROL * self.controls, verlet.DRIFT)
+        stages = (*first, force, *control.CONTROL * self.controls, verlet.DRIFT)
         arrays = ("rows", "tables") + ("columns",) * self.controls
         return self.loaded.launcher(stages, lambda formula: formula.pushes, *arrays)
 
     def _spin_half_step(self) -> list[Launch]:
-        substeps, rounds = divmod(self.loaded.status["spin_plan"], 1 << spins.ROUND_BITS)
+        substeps, rounds = divmod(self.loaded.status["spin_plan"][0], 1 << spins.ROUND_BITS)
         per_launch = self.loaded.block.layout.rounds_per_launch
         arrays = ("partners", "couplings") + ("tables",) * any(term.formula.site for term in self.loaded.terms)
         launch = self.loaded.launcher(spins.round_stages(per_launch), lambda formula: formula.site, *arrays)

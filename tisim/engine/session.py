@@ -150,14 +150,21 @@ class Session:
     def advance(self, steps: int) -> None:
         assert self.dynamics is not None
         self._check_schedules(self.dynamics, self.clock, np.arange(steps + 1))
-        end = self.step + steps
+        end, reloaded_at = self.step + steps, None
         while self.step < end:
             try:
                 self._step(self.dynamics, end - self.step)
             except Halted as halted:
                 if halted.fault is not Fault.OUTGREW_GRID:
                     raise self._explain(halted, self.dynamics.dt) from None
+                if reloaded_at == self.step:
+                    raise InstabilityError(
+                        f"unstable at step {self.step}: the box changes too fast; give the barostat a longer tau",
+                        step=self.step,
+                        term="barostat",
+                    ) from None
                 self.edit()
+                reloaded_at = self.step
 
     def check_open(self) -> None:
         if self._refusal:

@@ -60,9 +60,7 @@ _STATUS: Shapes = {
     "builds_wanted": (),
     "overflowed": (),
     "cut_short": (),
-    "spin_plan": (),
     "fault": (),
-    "fault_atom": (),
 }
 _BY_BATH = (MOST_BATHS + 1,)
 _STATUS_TABLES: Shapes = {
@@ -77,6 +75,9 @@ _STATUS_TABLES: Shapes = {
     "folds": (MOST_TIERS, 3),
     "reach": (MOST_TIERS**2, 3),  # from an atom of one tier into the grid of another
     "row_needed": (MOST_TIERS,),
+    # Taichi may turn an atomic on a plain value into one by every thread, also in a stage that is not due.
+    "spin_plan": (1,),
+    "fault_atom": (1,),
 }
 _SETTINGS_TABLES: Shapes = {
     **dict.fromkeys(("lattice_kT", "velocity_decay", "kick_share", "renewal", "inverse_tau2", "owed_scale"), _BY_BATH),
@@ -92,6 +93,7 @@ _SETTINGS: Shapes = {
     "inverse_volume": (),
     "epoch": (),
     "surely_nearest2": (),
+    "largest_strain": (),
     "half_skin2": (),
     "longest_move2": (),
     "dt": (),

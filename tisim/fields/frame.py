@@ -18,7 +18,6 @@ from tisim.kernels.scope import Geometry
 from tisim.system import System
 
 _MOST_IMAGES_SEEN = 20_000
-_ROOM_TO_SHRINK = 0.04
 _COARSEST_RESOLUTION = 1e-5  # of the cutoff
 _FARTHEST_IMAGE = 2**29
 
@@ -30,6 +29,7 @@ class Frame:
     cutoff: float
     skin: float
     moving: frozenset[str] = frozenset()  # the components of the box that may change
+    room: float = 0.0  # the share by which it may shrink before its cells are laid out anew
 
     @property
     def list_range(self) -> float:
@@ -42,7 +42,7 @@ class Frame:
     @property
     def least_widths(self) -> Floats:
         """Cells and images are laid out for these, which leaves a moving box some room to shrink."""
-        return self.widths * (1 - _ROOM_TO_SHRINK * bool(self.moving))
+        return self.widths * (1 - self.room)
 
     @property
     def images(self) -> list[int]:
@@ -92,6 +92,7 @@ def frame_for(
     system: System, cutoff: float, skin: float, moving: frozenset[str] = frozenset(), *, bonded: bool = False
 ) -> Frame:
     periodic = np.array(system.periodic)
+    room = min(max(1.3 / math.sqrt(len(system)), 0.04), 0.25) if moving else 0.0  # a small box fluctuates more
     edges = np.eye(3) if system.box is None else np.array(system.box)
     if periodic.any():
         edges = _with_open_axes_upright(edges, periodic)
@@ -100,14 +101,14 @@ def frame_for(
             from ase.geometry import minkowski_reduce
 
             edges = np.array(minkowski_reduce(edges, periodic)[0])  # the same lattice, as little skewed as can be
-        skin = min(skin, (0.23 if moving else 0.24) * float(_widths(edges)[periodic].min()))  # see `image_code`
+        skin = min(skin, 0.24 * (1 - room) * float(_widths(edges)[periodic].min()))  # see `image_code`
     else:
         edges = np.eye(3)
     for axis in np.flatnonzero(~periodic):
         low, high = np.quantile(system.positions @ edges[axis], [0.01, 0.99])
         ranges = min(1.05 * (high - low) / (cutoff + skin), 4 * math.sqrt(len(system)))
         edges[axis] *= (ranges + 4) * (cutoff + skin)
-    frame = Frame(edges, tuple(bool(axis) for axis in ~periodic), cutoff, skin, moving)
+    frame = Frame(edges, tuple(bool(axis) for axis in ~periodic), cutoff, skin, moving, room)
     seen = math.prod(2 * images + 1 for images in frame.images)
     if seen > _MOST_IMAGES_SEEN or max(frame.images) > MOST_IMAGES:
         raise InputError(

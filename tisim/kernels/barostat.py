@@ -11,7 +11,6 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.noise import Use, keyed_normals
 from tisim.kernels.stages import Fault, time_of_positions
 
-LARGEST_STRAIN = 0.01  # in one step
 
 
 class Mode(IntEnum):
@@ -44,7 +43,8 @@ def strain_of(s: Template, component: Value) -> Any:
         variance = 2 * mobility * s.settings.lattice_kT[s.status.barostat_bath[None]] * per_volume
         strain = mobility * (pressure * per_volume - s.settings.box_targets[component])
         strain += noise * ti.sqrt(ti.select(together, variance / 3, variance))
-        strain = ti.math.clamp(strain, -LARGEST_STRAIN, LARGEST_STRAIN)
+        limit = s.settings.largest_strain[None]  # four widths of the noise or more, so it only tames a far start
+        strain = ti.math.clamp(strain, -limit, limit)
     elif mode != Mode.FIXED:
         strain = s.settings.box_targets[component] * dt
     if component < 3:

@@ -10,12 +10,13 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.noise import Use, normal_vector
 from tisim.kernels.roles import PINNED, roles_of, spin_bath_of
 from tisim.kernels.rows import row_start
-from tisim.kernels.stages import PER_ATOM, Fault, Phase, Stage, is_sound, is_turn_of, next_phase, raise_fault
+from tisim.kernels.stages import PER_ATOM, Fault, Phase, Stage, is_sound, is_turn_of, next_phase, raise_fault, step_words
 from tisim.units import G_FACTOR, HBAR
 
 ROUND_BITS = 6  # a plan is its substeps above this many bits of rounds, so that the largest plan suits every spin
 MOST_SUBSTEPS = 1000
 _FEWEST_ROUNDS = 3
+_STEPS_A_PLAN_LASTS = 16
 _SLOWEST_CONTRACTION = 0.35
 _RATE_PER_FIELD = G_FACTOR / HBAR
 
@@ -44,22 +45,26 @@ def request_rounds(s: Template, i: Value, stiffness: Value) -> None:
         shrinkage = ti.math.clamp(z / substeps, 1e-9, _SLOWEST_CONTRACTION)
         rounds = ti.max(ti.ceil(s.settings.log_tolerance[bath] / ti.log(shrinkage)), _FEWEST_ROUNDS)
         plan = (ti.cast(substeps, ti.i32) << ROUND_BITS) | ti.cast(rounds, ti.i32)
-    ti.atomic_max(s.status.spin_plan[None], plan)
+    if plan > s.status.spin_plan[0]:
+        ti.atomic_max(s.status.spin_plan[0], plan)
 
 
 @func
 def forget_plan(s: Template) -> None:
-    s.status.spin_plan[None] = (1 << ROUND_BITS) | _FEWEST_ROUNDS
+    """Lets the plan fall again. That is done only now and then, as every spin then contends for one word."""
+    step, _ = step_words(s.status.first_step[None], s.now.step[None])
+    if (s.status.is_stepping[None] == 0) | (step % _STEPS_A_PLAN_LASTS == 0):
+        s.status.spin_plan[0] = (1 << ROUND_BITS) | _FEWEST_ROUNDS
 
 
 @func
 def planned_substeps(s: Template) -> Any:
-    return s.status.spin_plan[None] >> ROUND_BITS
+    return s.status.spin_plan[0] >> ROUND_BITS
 
 
 @func
 def is_last_round(s: Template) -> Any:
-    return s.now.round[None] + 1 == s.status.spin_plan[None] & ((1 << ROUND_BITS) - 1)
+    return s.now.round[None] + 1 == s.status.spin_plan[0] & ((1 << ROUND_BITS) - 1)
 
 
 @func

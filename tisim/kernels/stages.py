@@ -142,7 +142,7 @@ def time_of_positions(s: Template) -> Any:
 @func
 def raise_fault(s: Template, fault: Template, i: Value) -> None:
     s.status.fault[None] = fault
-    ti.atomic_min(s.status.fault_atom[None], s.atoms.id[i])
+    ti.atomic_min(s.status.fault_atom[0], s.atoms.id[i])
 
 
 @func
