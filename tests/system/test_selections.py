@@ -79,7 +79,8 @@ def test_a_long_union():
 
 def test_repr():
     assert repr(~(IRON | select(indices=range(100))) & Sphere((0, 0, 0), 2)) == (
-        "~(select(species='Fe') | select(indices=<100 from 0 to 99>)) & Sphere(center=(0.0, 0.0, 0.0), radius=2.0, follow=False)"
+        "~(select(species='Fe') | select(indices=<100 from 0 to 99>)) & "
+        "Sphere(center=(0.0, 0.0, 0.0), radius=2.0, follow=False)"
     )
 
 

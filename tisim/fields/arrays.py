@@ -11,7 +11,7 @@ from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.block import Block
 from tisim.fields.record import TAICHI_TYPES
-from tisim.kernels.scope import TERM_CONSTANTS
+from tisim.kernels.scope import TERM_CONSTANTS, WIDEST_TILE
 
 _MOST_WORDS = 2**31 - 1  # Taichi's indices have 32 bits
 _LARGEST = 1e30  # in 32 bits, whatever a larger constant multiplies may have been flushed to zero
@@ -45,7 +45,7 @@ def row_places(block: Block, atoms: NDArray[Any], lengths: Sequence[int]) -> tup
     """Where each tier's rows lie, given its atoms and the least length of its rows; and the entries in all."""
     layout = block.layout
     bounds = np.cumsum([0, *atoms]) * layout.lanes
-    lines = _rounded_up(bounds[1:], layout.tile) - (bounds[:-1] & -layout.tile)
+    lines = _rounded_up(bounds[1:], WIDEST_TILE) - (bounds[:-1] & -WIDEST_TILE)
     capacities = _rounded_up(np.array(lengths), layout.unroll)
     words = np.cumsum([0, *(lines * capacities * (atoms > 0))])
     places = {"row_capacity": capacities, "first_row": bounds[:-1], "first_word": np.minimum(words[:-1], _MOST_WORDS)}

@@ -27,10 +27,11 @@ def skin_factor(arch: str, atoms: int, *, magnetic: bool) -> float:
 
 def layout_for(arch: str, capacity: int) -> Layout:
     if arch == "cpu":
-        return Layout(lanes=1, tile=1, table_tile=1, unroll=1, rounds_per_launch=2, ask_first=True)
+        return Layout(lanes=1, tile=1, partner_tile=16, table_tile=1, unroll=1, rounds_per_launch=2, ask_first=True)
     return Layout(
         lanes=4 if capacity <= _FILLS_A_GPU else 1,
         tile=32,
+        partner_tile=32,
         table_tile=32,
         unroll=4,
         rounds_per_launch=6,

@@ -12,7 +12,6 @@ from tisim.kernels.noise import Use, keyed_normals
 from tisim.kernels.stages import Fault, time_of_positions
 
 
-
 class Mode(IntEnum):
     """What becomes of one of the six components, in Voigt order."""
 

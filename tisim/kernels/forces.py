@@ -42,19 +42,19 @@ def add_density_and_coupling(s: Template, pair: Template, sums: Template) -> Non
         # Couplings change only when atoms move, so all spin rounds share one short row of them.
         coupling = ti.select(pair.j == pair.i, 0.0, coupling)  # a spin's own images exert no torque
         s.partners[sums.word], s.couplings[sums.word] = pair.j, coupling
-        sums.word += ti.select(coupling != 0, s.layout.tile, 0)
+        sums.word += ti.select(coupling != 0, s.layout.partner_tile, 0)
         sums.stiffness += ti.abs(coupling) * s.atoms.moment_length[pair.j]
 
 
 @func
 def gather_row(s: Template, row: Value) -> None:
-    start = row_start(s, row)
+    start = row_start(s, row, s.layout.partner_tile)
     sums = ti.Struct(density=0.0, stiffness=0.0, word=start)
     visit_pairs(s, row, add_density_and_coupling, sums)
     s.work.density[row] = sums.density
     if ti.static(s.magnetic):
         s.work.stiffness[row] = sums.stiffness
-        s.work.partner_count[row] = (sums.word - start) // s.layout.tile
+        s.work.partner_count[row] = (sums.word - start) // s.layout.partner_tile
 
 
 @func

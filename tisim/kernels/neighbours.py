@@ -49,7 +49,7 @@ def write_entry(s: Template, i: Value, j: Value, image: Value, word: Value) -> A
 
 @func
 def write_entries(s: Template, row: Value, held: Template, firsts: Template, masks: Template, image: Value) -> None:
-    start, last = row_start(s, row), s.status.row_capacity[tier_of_row(s, row)] - 1
+    start, last = row_start(s, row, s.layout.tile), s.status.row_capacity[tier_of_row(s, row)] - 1
     taken, first, mask, length = 0, 0, 0, held.length
     while (mask != 0) | (taken < held.masks):
         if mask == 0:

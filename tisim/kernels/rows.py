@@ -4,7 +4,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, image_separation, separation
-from tisim.kernels.scope import MOST_TIERS
+from tisim.kernels.scope import MOST_TIERS, WIDEST_TILE
 
 CLASS_SHIFT = 28  # an entry is an atom's place, below the pair's class
 ATOM_MASK = (1 << CLASS_SHIFT) - 1
@@ -28,12 +28,12 @@ def tier_of_row(s: Template, row: Value) -> Any:
 
 
 @func
-def row_start(s: Template, row: Value) -> Any:
+def row_start(s: Template, row: Value, tile: Template) -> Any:
     if ti.static(s.has.tiers):
         tier = tier_of_row(s, row)
-        line = row - (s.status.first_row[tier] & -s.layout.tile)
-        return s.status.first_word[tier] + tiled(s.layout.tile, line, s.status.row_capacity[tier])
-    return tiled(s.layout.tile, row, s.status.row_capacity[0])
+        line = row - (s.status.first_row[tier] & -WIDEST_TILE)
+        return s.status.first_word[tier] + tiled(tile, line, s.status.row_capacity[tier])
+    return tiled(tile, row, s.status.row_capacity[0])
 
 
 @func
@@ -78,7 +78,7 @@ def visit_pairs(s: Template, row: Value, visit: Template, sums: Template) -> Non
     A pair may lie beyond any cutoff, and must then add nothing.
     """
     unroll, tile = ti.static(s.layout.unroll, s.layout.tile)
-    i, start, length = row // s.layout.lanes, row_start(s, row), s.work.row_length[row]
+    i, start, length = row // s.layout.lanes, row_start(s, row, tile), s.work.row_length[row]
     position, frame = s.atoms.position[i], frame_of(s)
     for group in range((length + (unroll - 1)) // unroll):
         first = group * unroll

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 TERM_CONSTANTS = 8  # each term's share of the head of the parameter table
 MOST_TIERS = 3
+WIDEST_TILE = 32
 
 
 class Geometry(Enum):
@@ -45,6 +46,7 @@ class Layout:
 
     lanes: int  # threads, and so list rows, per atom
     tile: int  # this many rows are interleaved, so that neighbouring threads read neighbouring words
+    partner_tile: int  # the same for the spins' short rows, which it also packs densely in their long places
     table_tile: int  # the same for the knots of a spline
     unroll: int  # list entries fetched together
     rounds_per_launch: int  # even

@@ -10,7 +10,17 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.noise import Use, normal_vector
 from tisim.kernels.roles import PINNED, roles_of, spin_bath_of
 from tisim.kernels.rows import row_start
-from tisim.kernels.stages import PER_ATOM, Fault, Phase, Stage, is_sound, is_turn_of, next_phase, raise_fault, step_words
+from tisim.kernels.stages import (
+    PER_ATOM,
+    Fault,
+    Phase,
+    Stage,
+    is_sound,
+    is_turn_of,
+    next_phase,
+    raise_fault,
+    step_words,
+)
 from tisim.units import G_FACTOR, HBAR
 
 ROUND_BITS = 6  # a plan is its substeps above this many bits of rounds, so that the largest plan suits every spin
@@ -70,11 +80,11 @@ def is_last_round(s: Template) -> Any:
 @func
 def turned_field(s: Template, i: Value, alpha: Value, moments: Template) -> Any:
     """b + α u × b, with every moment taken from `moments`."""
-    unroll, tile = ti.static(s.layout.unroll, s.layout.tile)
+    unroll, tile = ti.static(s.layout.unroll, s.layout.partner_tile)
     field = site_field(s, i, moments[i])
     for lane in range(s.layout.lanes):
         row = i * s.layout.lanes + lane
-        start, length = row_start(s, row), s.work.partner_count[row]
+        start, length = row_start(s, row, tile), s.work.partner_count[row]
         for group in range((length + (unroll - 1)) // unroll):
             for k in ti.static(range(unroll)):
                 listed, word = k == 0 or group * unroll + k < length, start + (group * unroll + k) * tile
