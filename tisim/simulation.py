@@ -4,12 +4,12 @@ import math
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from tisim import checks
 from tisim.dynamics import Dynamics, Fixed
-from tisim.dynamics.combinations import freedoms_of
 from tisim.engine import lists, surgery
 from tisim.engine.session import Session
 from tisim.engine.state import State
@@ -112,12 +112,13 @@ class Simulation:
             raise InputError("one atom without momentum has no temperature; assign state.velocities instead")
         self._draws += 1
         velocities = np.random.default_rng([self.seed, self._draws]).normal(size=(len(masses), 3)) / np.sqrt(masses)
-        velocities -= (masses * velocities).sum(axis=0) / masses.sum()
         held = np.zeros(velocities.shape, bool) if session.held is None else session.held
         held = held | [axis not in Fixed(axes=axes).axes for axis in "xyz"]
+        free = masses * ~held
+        velocities -= (free * velocities).sum(axis=0) / np.maximum(free.sum(axis=0), masses.min())
         velocities[held] = 0
         drawn = (masses * velocities**2).sum() * EV_PER_U_A2_PS2
-        freedoms = freedoms_of(session.dynamics, session.model, held, len(masses))
+        freedoms = session.freedoms_with(held)
         scale = math.sqrt(freedoms * kB * temperature / drawn) if drawn else 0.0
         self.state.velocities = scale * velocities
 
@@ -171,18 +172,19 @@ class Simulation:
         if progress is not None:
             checks.flag("progress", progress)
         steps, cadence = self._begin(dynamics, steps, duration, cadence_of(every, interval), until is not None)
-        session, state, rows = self._session, self.state, []
+        session, state = self._session, self.state
+        rows: list[dict[str, Any]] = []
         first = state.step
         try:
             with progress_bar(steps, len(session.base), show=progress) as show_done:
                 for step in self._stops(dynamics, steps, [cadence, *(file._cadence for file in files)]):
                     has_row = cadence.is_due(step, session.clock) or step - first in (0, steps)
                     if has_row:
-                        rows.append(row_of(state, recorders))
+                        rows.append(row_of(state, recorders, rows[0] if rows else {}))
                     for file in files:
                         if file._cadence.is_due(step, session.clock):
                             file.write(state)
-                    if has_row and until is not None and until(state):
+                    if has_row and until is not None and _is_met(until(state)):
                         break
                     if step > first:
                         show_done(step - first)
@@ -233,6 +235,12 @@ class Simulation:
             self._stride = int(np.clip(affordable, 1, 16 * max(stride, self._stride // 16)))
             left -= stride
             yield session.step
+
+
+def _is_met(answer: Any) -> bool:
+    if np.size(answer) != 1:
+        raise InputError("until must answer true or false, not with an array; use .any() or .all()")
+    return bool(answer)
 
 
 def _checked_outputs(outputs: Iterable[Output]) -> list[Output]:

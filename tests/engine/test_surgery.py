@@ -84,3 +84,56 @@ def test_a_refused_change_loses_nothing(act, cause):
     with pytest.raises(ts.InputError, match=cause):
         act(sim)
     assert (bits(sim), sim.state.ids.tolist()) == before
+
+
+def test_a_group_in_use_means_the_same_atoms_when_it_is_read():
+    group, sim = ts.select(indices=[10, 11]), ts.Simulation(warm_argon(), MIXTURE)
+    sim.transmute(ts.select(indices=[0]), "Ne")
+    sim.run(ts.Dynamics(ts.fs, fixed=group), 1)
+    sim.delete(ts.select(indices=range(3)))
+    sim.run(sim.dynamics, 1)
+    assert sim.state.ids[sim.state.of(group).indices].tolist() == [10, 11]
+    assert sim.state.of(group).kinetic_energy == 0
+    assert sim.state.of(ts.select(species="Ne")).count == 0
+
+
+def test_reading_a_region_does_not_choose_its_atoms_for_a_later_dynamics():
+    sphere, sim = ts.Sphere((5, 5, 5), 6), ts.Simulation(warm_argon(), ARGON)
+    read = sim.state.of(sphere).indices
+    sim.state.positions = sim.state.positions + 4
+    expected = sphere.indices(sim.snapshot())
+    sim.run(ts.Dynamics(ts.fs, fixed=sphere), 1)
+    assert np.flatnonzero(~sim.state.velocities.any(axis=1)).tolist() == expected.tolist() != read.tolist()
+
+
+def test_atoms_may_stray_into_two_baths_across_an_edit():
+    inner, outer = ts.Sphere((5, 5, 5), 6, follow=True), ~ts.Sphere((5, 5, 5), 6)
+    dynamics = ts.Dynamics(ts.fs, [ts.Langevin(50, group=inner), ts.Langevin(50, group=outer)])
+    sim = ts.Simulation(warm_argon(), ARGON)
+    sim.run(dynamics, 1)
+    sim.state.positions = sim.state.positions + 4
+    assert sim.state.of(inner & outer).count > 0
+    assert sim.run(dynamics, 1)["step"][-1] == 2
+
+
+def test_the_barostat_measures_a_new_material_afresh():
+    dynamics = ts.Dynamics(2 * ts.fs, barostat=ts.Barostat(pressure=0, tau=0.1))
+    with ts.Simulation(warm_argon(), ARGON) as sim:
+        sim.run(dynamics, 3)
+        sim.model = ARGON.replace(epsilon=0.7)
+        system = sim.snapshot()
+        volume = sim.run(dynamics, 5)["volume"][-1]
+    assert volume == pytest.approx(
+        ts.Simulation(system, ARGON.replace(epsilon=0.7)).run(dynamics, 5)["volume"][-1], rel=1e-12
+    )
+
+
+def test_freedoms_and_booked_energy_with_momentum():
+    sim = ts.Simulation(warm_argon().replace(velocities=warm_argon().velocities + 2), ARGON)
+    log = sim.run(ts.Dynamics(ts.fs, remove_momentum=True), 2)
+    assert np.ptp(log["conserved_energy"]) < 1e-4 * np.ptp(log["total_energy"])
+    sim.run(ts.Dynamics(ts.fs, ts.Bussi(50, group=ts.select(species="Ar"))), 0)
+    assert sim.state.temperature == pytest.approx(2 * sim.state.kinetic_energy / (765 * ts.kB))
+    sim.run(ts.Dynamics(ts.fs, fixed=ts.select(indices=range(128))), 0)
+    sim.draw_velocities(50)
+    assert np.abs(sim.state.momentum).max() < 1e-9

@@ -86,6 +86,8 @@ def test_the_susceptibility_of_free_spins():
         (lambda sim: sim.run(ts.Dynamics(ts.fs, ts.Langevin(9)), 40).susceptibility(), "spin_bath"),
         (lambda sim: sim.run(ts.Dynamics(ts.fs), 40).mean("pressure", discard=1), "0 rows are too few"),
         (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, every=1, interval=1), "not both"),
+        (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, record={"x": lambda s: [0] * (s.step + 1)}), "shape"),
+        (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, until=lambda s: s.forces > 0), "not with an array"),
         (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, record=["volume"]), "dict of names and functions"),
         (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, record={"volume": len}), "its own 'volume'"),
         (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, record={"x": lambda s: np.nan}), "recorded 'x'"),

@@ -14,18 +14,14 @@ from tisim.system import System
 Held = NDArray[np.bool_] | None
 
 
-def conserved_axes(dynamics: Dynamics | None, model: Model, held: Held) -> int:
+def conserved_axes(dynamics: Dynamics | None, model: Model, held: Held, *, baths_differ: bool) -> int:
     """Along how many axes the total momentum cannot change."""
     if dynamics is None or not dynamics.move_atoms:
         return 0
-    stirs = any(isinstance(bath, Langevin) or bath.group is not None for bath in thermostats_of(dynamics))
+    stirs = any(isinstance(bath, Langevin) or baths_differ for bath in thermostats_of(dynamics))
     if not dynamics.remove_momentum and (stirs or any(term._is_external for term in model.terms)):
         return 0
     return 3 if held is None else int((~held.any(axis=0)).sum())
-
-
-def freedoms_of(dynamics: Dynamics | None, model: Model, held: Held, atoms: int) -> int:
-    return 3 * atoms - (0 if held is None else int(held.sum())) - conserved_axes(dynamics, model, held)
 
 
 def has_conserved_energy(dynamics: Dynamics | None, model: Model) -> bool:

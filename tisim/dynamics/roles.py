@@ -28,6 +28,12 @@ class Roles:
     table: NDArray[np.int32]
 
     @property
+    def baths_differ(self) -> bool:
+        """Whether the atoms are not all, and always, in the same thermostat."""
+        words = np.concatenate([self.words, self.table[len(self.words) :]])
+        return bool(np.ptp(words >> BATH_SHIFT & MOST_BATHS))
+
+    @property
     def held(self) -> Mask | None:
         """The fixed axes, N×3, or None."""
         held: Mask = (self.words[:, None] & [1, 2, 4]) != 0
@@ -54,12 +60,15 @@ def _assignments(dynamics: Dynamics | None, model: Model) -> list[tuple[Selectio
     return assignments
 
 
-def roles_for(dynamics: Dynamics | None, model: Model, atoms: int, leaf_mask: Callable[[Selection], Mask]) -> Roles:
+def roles_for(
+    dynamics: Dynamics | None, model: Model, atoms: int, leaf_mask: Callable[[Selection], Mask], *, is_new: bool
+) -> Roles:
+    """Baths must not overlap, but once a dynamics is running, atoms may stray into two that follow them."""
     assignments = _assignments(dynamics, model)
     leaves = list(dict.fromkeys(leaf for group, *_ in assignments if group is not None for leaf in group._leaves()))
     masks = {leaf: leaf_mask(leaf) for leaf in leaves}
     regions = tuple(leaf for leaf in leaves if leaf.follows)
-    words = _assigned(assignments, atoms, masks.__getitem__, refuse_overlap=True)
+    words = _assigned(assignments, atoms, masks.__getitem__, refuse_overlap=is_new or not regions)
     if len(regions) > _MOST_FOLLOWING:
         raise InputError(f"at most {_MOST_FOLLOWING} regions can follow the atoms at once, not {len(regions)}")
     return Roles(words, regions, _table(assignments, atoms, masks, regions) if regions else np.zeros(1, np.int32))

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from tisim.checks import Floats, frozen
 from tisim.engine.session import Session
+from tisim.errors import InputError
 from tisim.kernels.report import Column
 from tisim.units import EV_PER_U_A2_PS2, kB
 
@@ -16,7 +17,13 @@ class GroupState:
     """
 
     def __init__(self, session: Session, members: NDArray[np.bool_]) -> None:
-        self._session, self._members = session, members
+        self._session, self._mask, self._ids = session, members, session.ids
+
+    @property
+    def _members(self) -> NDArray[np.bool_]:
+        if self._session.ids is not self._ids:
+            raise InputError("atoms have been inserted or deleted since; ask state.of(group) again")
+        return self._mask
 
     @property
     def indices(self) -> NDArray[np.int64]:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,31 +12,40 @@ from tisim.system import Selection, System
 Mask = NDArray[np.bool_]
 
 
+@dataclass
 class Members:
     """A region keeps the atoms that it held when it was first used, unless it follows them.
 
     Indices and masks stay with their atoms, through insertions and deletions, while a model or dynamics uses them.
     """
 
-    def __init__(self, kept: dict[Selection, Mask] | None = None) -> None:
-        self._kept = kept or {}
+    acting: dict[Selection, Mask] = field(default_factory=dict)
+    only_read: dict[Selection, Mask] = field(default_factory=dict)  # apart, so that reading changes no trajectory
+    labels: frozenset[str] = frozenset()  # every species that there has been
 
     def of_leaf(self, leaf: Selection, system: Callable[[], System]) -> Mask:
-        if leaf not in self._kept:
-            mask = leaf.mask(system())
-            if leaf.follows or leaf._is_by_species:
-                return mask
-            if not mask.any():
+        if leaf._is_by_species and "labels" in vars(leaf) and self.labels >= set(vars(leaf)["labels"]):
+            return np.isin(system().species, vars(leaf)["labels"])
+        if leaf.follows or leaf._is_by_species:
+            return leaf.mask(system())
+        if leaf not in self.acting:
+            self.acting[leaf] = leaf.mask(system())
+            if not self.acting[leaf].any():
                 warnings.warn(f"{leaf!r} holds no atom", stacklevel=1)
-            self._kept[leaf] = mask
-        return self._kept[leaf]
+        return self.acting[leaf]
 
     def of(self, selection: Selection, system: Callable[[], System]) -> Mask:
         return selection._combined(lambda leaf: self.of_leaf(leaf, system))
 
     def for_reading(self, selection: Selection, system: Callable[[], System]) -> Mask:
-        """Indices and masks mean the atoms' present places."""
-        return selection._combined(lambda leaf: self.of_leaf(leaf, system) if leaf._is_region else leaf.mask(system()))
+        def of_leaf(leaf: Selection) -> Mask:
+            if leaf in self.acting or leaf.follows or leaf._is_by_species:
+                return self.of_leaf(leaf, system)
+            if leaf._is_region and leaf not in self.only_read:
+                self.only_read[leaf] = leaf.mask(system())
+            return self.only_read[leaf] if leaf._is_region else leaf.mask(system())
+
+        return selection._combined(of_leaf)
 
     def carried(self, staying: Mask, added: System | None, in_use: Iterable[Selection]) -> "Members":
         """After only some atoms have stayed, and others have been added at the end."""
@@ -44,8 +54,12 @@ class Members:
         def of_added(leaf: Selection) -> Mask:
             return leaf.mask(added) if added and leaf._is_region else np.zeros(len(added) if added else 0, bool)
 
-        lasting = (leaf for leaf in self._kept if leaf._is_region or leaf in used)
-        return Members({leaf: np.concatenate([self._kept[leaf][staying], of_added(leaf)]) for leaf in lasting})
+        def moved(masks: dict[Selection, Mask]) -> dict[Selection, Mask]:
+            lasting = (leaf for leaf in masks if leaf._is_region or leaf in used)
+            return {leaf: np.concatenate([masks[leaf][staying], of_added(leaf)]) for leaf in lasting}
 
-    def copy(self) -> "Members":
-        return Members(dict(self._kept))
+        return Members(moved(self.acting), moved(self.only_read), self.labels)
+
+    def for_system(self, system: System) -> "Members":
+        """A copy, so that a change that is refused leaves no trace."""
+        return replace(self, acting=dict(self.acting), labels=self.labels | set(system.labels))

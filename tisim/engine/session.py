@@ -1,6 +1,7 @@
 """All the state of one simulation, on the host until it is needed on the device."""
 
 import copy
+import dataclasses
 import warnings
 from typing import Any
 
@@ -26,7 +27,7 @@ from tisim.forces.model import Model, Target
 from tisim.kernels.report import Column
 from tisim.kernels.stages import Fault
 from tisim.schedules import Scaled
-from tisim.system import Selection, System
+from tisim.system import System
 
 _SCHEDULE_SAMPLES = 1000
 
@@ -51,7 +52,7 @@ class Session:
 
     @property
     def freedoms(self) -> int:
-        return combinations.freedoms_of(self.dynamics, self.model, self.held, len(self.base))
+        return self.freedoms_with(self.held)
 
     @property
     def engine(self) -> Engine:
@@ -62,13 +63,13 @@ class Session:
             self._engine = Engine(loaded, self.step, self.clock, self._roles)
         return self._engine
 
-    def mask(self, selection: Selection) -> NDArray[np.bool_]:
-        return self.members.of(selection, self.snapshot)
+    def freedoms_with(self, held: NDArray[np.bool_] | None) -> int:
+        return 3 * len(self.base) - (0 if held is None else int(held.sum())) - self._conserved_axes(held)
 
     def replace(self, system: System, model: Model, members: Members | None = None) -> None:
         """Changes nothing if it raises."""
         self.check_open()
-        members = members or self.members.copy()
+        members = (members or self.members).for_system(system)
         binding = bind_model(model, Target(system, lambda selection: members.of(selection, lambda: system)))
         try:
             dynamics, roles = self.dynamics, self._roles_in(self.dynamics, model, system, members)
@@ -78,6 +79,7 @@ class Session:
         self.base, self.model, self.binding = system, model, binding  # `base` is the system as it was loaded
         self.box: Floats | None = system.box
         self.members, self.dynamics = members, dynamics
+        self.baths = dataclasses.replace(self.baths, modulus=None)  # it may be another material now
         self._adopt(roles)
         self.magnetic_atoms = int(system.moments.any(axis=1).sum())
 
@@ -163,8 +165,9 @@ class Session:
                         step=self.step,
                         term="barostat",
                     ) from None
+                baths = self.baths
                 self.edit()
-                reloaded_at = self.step
+                self.baths, reloaded_at = baths, self.step
 
     def check_open(self) -> None:
         if self._refusal:
@@ -175,8 +178,7 @@ class Session:
         try:
             if not engine.is_ready:
                 roles = self._roles_in(dynamics, self.model, None, self.members) if self._roles.regions else self._roles
-                conserved = combinations.conserved_axes(dynamics, self.model, self.held)
-                engine.use(dynamics, self.clock, roles, self.baths, conserved)
+                engine.use(dynamics, self.clock, roles, self.baths, self._conserved_axes(self.held))
             engine.advance(steps)
         finally:
             self._reading = self._snapshot = None
@@ -187,13 +189,17 @@ class Session:
     def _roles_in(self, dynamics: Dynamics | None, model: Model, system: System | None, members: Members) -> Roles:
         """Also checks that the dynamics fits. No system means the present one."""
         shape, present = system or self.base, (lambda: system) if system else self.snapshot
-        roles = roles_for(dynamics, model, len(shape), lambda leaf: members.of_leaf(leaf, present))
+        is_new = dynamics != self.dynamics
+        roles = roles_for(dynamics, model, len(shape), lambda leaf: members.of_leaf(leaf, present), is_new=is_new)
         if dynamics is not None:
             combinations.check_combination(dynamics, model, shape, roles.held)
         return roles
 
+    def _conserved_axes(self, held: NDArray[np.bool_] | None) -> int:
+        return combinations.conserved_axes(self.dynamics, self.model, held, baths_differ=self._baths_differ)
+
     def _adopt(self, roles: Roles) -> None:
-        self._roles, self.held = roles, roles.held
+        self._roles, self.held, self._baths_differ = roles, roles.held, roles.baths_differ
 
     def _check_schedules(self, dynamics: Dynamics, clock: Clock, steps_ahead: NDArray[Any]) -> None:
         of_model = (parameter for term in self.binding.terms for parameter in term.parameters)

@@ -70,6 +70,7 @@ def decide(s: Template, _: Value) -> None:
         scale, lost = 1.0, ti.cast(0, s.block.total)
         if s.status.removes_momentum[None]:
             scale, lost = plan_removal(s)
+            s.block.baths.heat[None] -= lost / 2
         for bath in range(s.status.baths[None] + 1):
             s.settings.owed_scale[bath] = scale
         for bath in range(s.status.rescaling_baths[None]):

@@ -18,6 +18,8 @@ class Cadence:
     interval: float | None = None
 
     def is_due(self, step: int, clock: Clock) -> bool:
+        if self.interval is not None and step == clock.step:  # the step before it had another length
+            return abs(math.remainder(clock.time, self.interval)) < _SLACK * clock.dt
         return self.steps_until(step - 1, clock) == 1
 
     def steps_until(self, step: int, clock: Clock) -> int:
@@ -25,7 +27,7 @@ class Cadence:
         if self.interval is None:
             return (self.every or 1) - step % (self.every or 1)
         time = clock.time_at(step) + _SLACK * clock.dt
-        return max(1, math.ceil(((time // self.interval + 1) * self.interval - time) / clock.dt))
+        return max(1, math.ceil(min(((time // self.interval + 1) * self.interval - time) / clock.dt, 2.0**62)))
 
 
 def cadence_of(every: int | None, interval: float | None) -> Cadence | None:

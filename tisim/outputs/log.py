@@ -116,5 +116,8 @@ class Log(Mapping[str, NDArray[Any]]):
                 axes.legend(frameon=False)
         column[-1].set_xlabel("time (ps)")
         if path is not None:
-            figure.savefig(path, dpi=150)
+            try:
+                figure.savefig(path, dpi=150)
+            except (OSError, ValueError) as error:
+                raise InputError(f"cannot save the plot as {path}: {error}") from error
         return figure

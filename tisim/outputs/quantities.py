@@ -38,8 +38,8 @@ def checked_recorders(record: Any) -> Recorders:
     return dict(record or {})
 
 
-def row_of(state: State, recorders: Recorders | None = None) -> dict[str, Any]:
-    """Numbers, vectors and 3×3 matrices by name."""
+def row_of(state: State, recorders: Recorders | None = None, first: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Numbers, vectors and 3×3 matrices by name. What is recorded must keep its shape from the `first` row."""
     session = state._session
     magnetic = session.magnetic_atoms or session.model.magnetic
     names = [*_ALWAYS, *(_WITH_A_BOX if state.box is not None else ()), *(_WITH_MOMENTS if magnetic else ())]
@@ -48,7 +48,8 @@ def row_of(state: State, recorders: Recorders | None = None) -> dict[str, Any]:
     row |= {f"energy_{name}": energy for name, energy in state.energies.items()}
     for name, function in (recorders or {}).items():
         value = function(state)
-        row[name] = checks.finite_array(f"the recorded {name!r}", value, np.shape(value))[()]
+        shape = np.shape(first[name] if first else np.array(value, object))
+        row[name] = checks.finite_array(f"the recorded {name!r}", value, shape)[()]
     return row
 
 

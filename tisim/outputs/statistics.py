@@ -41,7 +41,8 @@ def ensemble_of(session: Session) -> Ensemble:
     if dynamics.barostat:
         normal = {pressure for component, pressure in dynamics.barostat.components.items() if len(set(component)) == 1}
         sheared = any(p for component, p in dynamics.barostat.components.items() if len(set(component)) == 2)
-        pressures = set() if sheared or dynamics.barostat.method != "stochastic" else normal or {0.0}
+        has_noise = dynamics.barostat.method == "stochastic" and dynamics.thermostat
+        pressures = set() if sheared or not has_noise else normal or {0.0}
     temperature, pressure = (values.pop() if len(values) == 1 else None for values in (temperatures, pressures))
     if not (isinstance(temperature, float) and temperature > 0 and isinstance(pressure, float)):
         return Ensemble()
