@@ -87,8 +87,9 @@ def case(request):
 
 
 def slope(model, system_at, step=1e-5):
-    energies = [ts.Simulation(system_at(x), model).state.potential_energy for x in (step, -step)]
-    return (energies[0] - energies[1]) / (2 * step)
+    # Subtracting atom by atom keeps the rounding of a large total out of a small difference.
+    energies = [ts.Simulation(system_at(x), model).state.atom_energies for x in (step, -step)]
+    return (energies[0] - energies[1]).sum() / (2 * step)
 
 
 def test_force(case):
@@ -106,7 +107,7 @@ def test_virial(case):
         return
     stress = ts.Simulation(system, model).state.stress * system.volume / GPA_PER_EV_A3
     for strain in np.random.default_rng(0).normal(size=(2, 3, 3)):
-        expected = slope(model, lambda x, e=strain: strained(system, np.eye(3) + x * e), 1e-6)
+        expected = slope(model, lambda x, e=strain: strained(system, np.eye(3) + x * e), 1e-7)
         assert (stress * strain).sum() == pytest.approx(expected, rel=1e-6)
 
 
