@@ -11,8 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tisim as ts
 from tests.cases import ARGON, HEAT, IRON, LONG_IRON, SHEAR, bits, moving, strained, warm_argon, warm_iron
+from tests.checkpoints.descriptions import model_and_dynamics
 from tests.terms import TERMS
-from tisim.checkpoints import container
+from tisim.checkpoints import codec, container
 from tisim.dynamics.baths import Bath
 from tisim.forces.model import Part
 
@@ -181,7 +182,12 @@ def test_the_sample_of_each_format_loads_on_any_backend(version, double):
 @pytest.mark.parametrize("version", range(1, container.FORMAT_VERSION + 1))
 def test_the_sample_of_every_description_loads(version):
     sim = ts.Simulation.load(SAMPLES / f"format-{version}-descriptions.ckpt")
-    assert f"{sim.model!r}\n{sim.dynamics!r}\n" == (SAMPLES / f"format-{version}-descriptions.txt").read_text("utf-8")
+    loaded_arrays, made_arrays = [], []
+    loaded = codec.encoded((sim.model, sim.dynamics), loaded_arrays)
+    # Both sides are stored as today's release would, so a field that is newer than the sample has its default in both.
+    assert loaded == codec.encoded(model_and_dynamics(), made_arrays)
+    for found, expected in zip(loaded_arrays, made_arrays, strict=True):
+        assert_array_equal(found, expected)
 
 
 @pytest.fixture
