@@ -13,6 +13,7 @@ from tisim.errors import InputError
 from tisim.kernels.amoeba.solver import PROBING_FIELD
 from tisim.kernels.report import Column
 from tisim.kernels.scope import Observing
+from tisim.system import lattice
 
 
 def dipoles_of(session: Session, observing: Observing = Observing.ALL) -> dipoles.Dipoles:
@@ -43,8 +44,7 @@ def potential_at(session: Session, points: Any) -> Floats:
     _check_has_multipoles(session)
     system = session.snapshot()
     offsets = checks.finite_array("points", points, (None, 3)) - system.positions[0]
-    if system.box is not None:
-        offsets -= (np.rint(offsets @ np.linalg.inv(system.box)) * system.periodic) @ system.box
+    offsets += lattice.nearest_image_shifts(offsets, lattice.periodic_edges(system.box, system.periodic))
     session.other_reading(Observing.ALL)  # the device may hold another's dipoles
     return frozen(dipoles.potential_at(session.engine.loaded, offsets))
 

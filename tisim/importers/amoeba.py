@@ -13,11 +13,10 @@ from tisim.forces import BufferedVanDerWaals, Kirkwood, Multipoles, SolventDispe
 from tisim.forces.amoeba.multipoles import FRAMES
 from tisim.formats.openmm_xml import Record, indices, numbers
 from tisim.importers.assembly import Assembly, Reader
-from tisim.importers.inference import distinct_pairs
 from tisim.system import System
 from tisim.system.arguments import Integers
 from tisim.system.ase_atoms import NO_ELEMENT
-from tisim.system.topology import bond_separations, bonded_clusters
+from tisim.system.topology import bond_separations, bonded_clusters, distinct_pairs
 from tisim.units import kJ_per_mol, nm
 
 _KIRKWOOD = "AmoebaGeneralizedKirkwoodForce"

@@ -11,6 +11,7 @@ from tisim.forces.model import Part
 from tisim.formats import openmm_xml
 from tisim.formats.openmm_xml import Document, Record
 from tisim.system.arguments import Integers
+from tisim.system.topology import distinct_pairs
 
 
 @dataclass
@@ -64,7 +65,7 @@ class Assembly:
             self.parts.append(make())
 
     def exclude(self, pairs: Integers) -> None:
-        pairs = np.unique(np.sort(pairs, axis=1), axis=0)
+        pairs = distinct_pairs(pairs)
         if self.excluded is not None and not np.array_equal(pairs, self.excluded):
             raise InputError("it leaves out other pairs than an earlier force does, and a model has one set of them")
         self.excluded = pairs

@@ -9,14 +9,11 @@ from tisim.system import System, topology
 from tisim.system.arguments import Integers, Labels
 from tisim.system.ase_atoms import NO_ELEMENT
 from tisim.system.elements import element_with_mass
+from tisim.system.topology import distinct_pairs
 
 _WIDEST_RING_ANGLE = math.radians(80)  # within a ring of three
 _LONGEST_BOND = 2.2  # Å; that of a disulfide is 2.05
 _HYDROGEN, _HEAVIEST_HYDROGEN = 1.008, 4.6  # u
-
-
-def distinct_pairs(pairs: Integers) -> Integers:
-    return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
 
 
 def chemical_bonds(system: System, pairs: Integers, trusted: Integers, excluded: Integers | None) -> Integers:

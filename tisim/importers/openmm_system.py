@@ -104,13 +104,13 @@ def _system(assembly: Assembly, positions: Floats, known: Mapping[str, Any], tie
     bare = System(NO_ELEMENT, positions, box, masses=masses, charges=assembly.charges)
     pairs, lengths = (np.concatenate(column) for column in zip(*assembly.links, strict=True))
     if "bonds" in known:
-        bonds = inference.without_diagonals(bare, inference.distinct_pairs(known["bonds"]))
+        bonds = inference.without_diagonals(bare, bond_graph.distinct_pairs(known["bonds"]))
     else:
         bonds = inference.chemical_bonds(bare, pairs, pairs[~np.isnan(lengths)], assembly.excluded)
     species = known["species"] if "species" in known else inference.species_by_mass(masses, bonds)
-    bonds = inference.distinct_pairs(np.concatenate([bonds, ties]))
+    bonds = bond_graph.distinct_pairs(np.concatenate([bonds, ties]))
     # A barostat moves a molecule as one, so constrained atoms must share theirs.
-    joined = inference.distinct_pairs(np.concatenate([bonds, assembly.document.constrained]))
+    joined = bond_graph.distinct_pairs(np.concatenate([bonds, assembly.document.constrained]))
     return bare.replace(
         **{name: value for name, value in known.items() if name not in ("box", "bonds", "species")},
         species=np.where(np.isin(np.arange(len(bare)), ties[:, 1]), NO_ELEMENT, species),

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from tisim.system.system import System
 
 
+def distinct_pairs(pairs: Integers) -> Integers:
+    """Each pair of two different atoms once, with the lower index first, in rising order."""
+    return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
+
+
 def bond_separations(system: System, most: int = 3) -> csr_array:
     """How many bonds lie on the shortest path between two atoms, for the pairs with `most` or fewer.
 

@@ -15,7 +15,7 @@ from tisim.kernels.amoeba.planes import APART_BITS, plane_start
 from tisim.kernels.scope import Formula
 from tisim.system import System
 from tisim.system.arguments import Integers
-from tisim.system.topology import bond_separations
+from tisim.system.topology import bond_separations, distinct_pairs
 
 _MOST_ATOMS = 2 ** (31 - APART_BITS)
 _OUTER_SKIN, _INNER_SKIN = 3.0, 0.8  # Å
@@ -64,7 +64,7 @@ def specials_table(owner: str, system: System, pairs: Integers | None, depth: in
 
     if pairs is not None:
         check_atoms_exist(f"the {owner} term", pairs, system)
-        system = system.replace(bonds=np.unique(np.sort(pairs, axis=1), axis=0))
+        system = system.replace(bonds=distinct_pairs(pairs))
     apart = sparse.csr_array(bond_separations(system, depth) + sparse.identity(len(system), np.int8, "csr"))
     apart.sort_indices()
     atoms = np.repeat(np.arange(len(system)), np.diff(apart.indptr))

@@ -14,7 +14,7 @@ from tisim.forces.model import Part
 from tisim.forces.molecular.arguments import atom_tuples, by_row, check_atoms_exist
 from tisim.kernels.molecular.sites import MOST_PARENTS, Kind
 from tisim.system import Selection, System, select
-from tisim.system.arguments import Integers
+from tisim.system.arguments import Integers, repeated_bonds
 
 
 class Constraints(Part):
@@ -101,9 +101,8 @@ def rig_of(parts: Sequence[Part], system: System) -> Rig:
     constraints = [part for part in parts if isinstance(part, Constraints)]
     pairs = np.concatenate([np.empty((0, 2), np.int64), *(part.pairs for part in constraints)])
     check_atoms_exist("Constraints", pairs, system)
-    distinct, counts = np.unique(np.sort(pairs, axis=1), axis=0, return_counts=True)
-    if (counts > 1).any():
-        raise InputError(f"the atoms {distinct[counts.argmax()].tolist()} are constrained twice")
+    if (repeated := repeated_bonds(pairs, len(system))).any():
+        raise InputError(f"the atoms {sorted(pairs[repeated.argmax()].tolist())} are constrained twice")
     groups = [part._sites for part in parts if isinstance(part, VirtualSites)]
     sites = _joined(groups) if groups else None
     _check_sites(sites, pairs, system)
