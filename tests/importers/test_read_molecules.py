@@ -5,7 +5,7 @@ import MDAnalysis
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from openmm import app
+from openmm import XmlSerializer, app
 
 import tisim as ts
 from tests.importers import reference
@@ -124,6 +124,53 @@ def test_an_amber_restart_gives_its_velocities(gromacs, tmp_path):
     system, _ = ts.read_molecules("a.rst7", topology="a.top")
     assert_allclose(system.velocities.ravel(), numbers[12:] * 20.455)  # AMBER's unit of time is 1/20.455 ps
     assert system.box is None
+
+
+def test_a_serialized_system_takes_a_gro(gromacs, tmp_path):
+    (tmp_path / "a.xml").write_text(XmlSerializer.serialize(app.GromacsTopFile("a.top").createSystem()))
+    with pytest.warns(UserWarning, match="CMMotionRemover"):
+        system, _ = ts.read_molecules("a.gro", topology="a.xml")
+    assert system.names.tolist() == ["C1", "C2", "O", "HO"]
+    assert_allclose(system.positions[3], [2.6, 1.4, 0])
+
+
+def test_charmms_files_as_an_old_editor_saves_them(gromacs, tmp_path):
+    psf = """PSF
+
+       1 !NTITLE
+ REMARKS made up, in Å
+
+       2 !NATOM
+       1 LIG  7    HCL  CL   CLX   -0.200000       35.4500           0
+       2 LIG  7    HCL  HN   HX     0.200000        1.0080           0
+
+       1 !NBOND: bonds
+       1       2
+
+"""
+    parameters = """* in Å
+*
+ATOMS
+MASS 1 CLX 35.45 CL
+MASS 2 HX 1.008 H
+BONDS
+CLX HX 300 1.3 ! Å
+NONBONDED
+CLX 0 -0.1 2.0
+HX 0 -0.01 0.5
+END
+"""
+    (tmp_path / "a.psf").write_text(psf, "utf-8-sig")
+    (tmp_path / "A.PRM").write_text(parameters, "latin-1")
+    (tmp_path / "a.crd").write_text(
+        "* made up\n*\n    2\n"
+        "    1    1 HCL  CL     0.00000   0.00000   0.00000 LIG  7      0.00000\n"
+        "    2    1 HCL  HN     1.30000   0.00000   0.00000 LIG  7      0.00000\n"
+    )
+    system, model = ts.read_molecules("a.crd", topology="a.psf", parameters="A.PRM")
+    assert (system.species.tolist(), system.chains[0], system.residue_numbers[0]) == (["Cl", "H"], "LIG", 7)
+    [held] = [part for part in model if isinstance(part, ts.Constraints)]
+    assert held.lengths == pytest.approx([system.positions[1, 0]])
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,11 @@
 import inspect
 import os
 import tempfile
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from tisim import checks
@@ -18,10 +16,10 @@ from tisim.errors import InputError
 from tisim.forces import Model
 from tisim.formats import openmm_xml, read, text
 from tisim.formats.text import PathLike
-from tisim.importers import openmm_objects
-from tisim.importers.openmm_files import TOPOLOGIES, Coordinates, Files, suffix_of
+from tisim.importers import openmm_objects, written_names
+from tisim.importers.openmm_files import LISTINGS, STRUCTURES, TOPOLOGIES, Files, suffix_of
 from tisim.importers.openmm_system import converted, from_openmm
-from tisim.system import System, arguments, naming
+from tisim.system import System, arguments
 from tisim.system.chemistry import WATERS
 
 _CONSTRAINTS = {"hydrogen": "HBonds", "bonds": "AllBonds", "none": None}
@@ -94,8 +92,7 @@ def read_molecules(
     if kind == "xml":
         if settings != _Settings(None, None, None, None, None, None) or periodic is not None:
             raise InputError(f"{topology} has settled its cutoffs and constraints; only box and hydrogen_mass apply")
-        atoms = read(structure)
-        system, model = from_openmm(topology, atoms if given_box is None else atoms.replace(box=given_box))
+        system, model = _with_serialized(structure, topology, given_box)
     else:
         with tempfile.TemporaryDirectory() as scratch:
             sources = _paths(force_field or parameters or [])
@@ -125,6 +122,25 @@ def _kind_of_input(force_field: Any, topology: Any, parameters: Any) -> str:
 
 def _paths(given: Any) -> list[Path]:
     return [text.as_path(one) for one in (given if isinstance(given, list | tuple) else [given])]
+
+
+def _with_serialized(structure: Path, topology: Any, box: Floats | None) -> tuple[System, Model]:
+    """Only AMBER's and mmCIF files need OpenMM."""
+    suffix, origin = suffix_of(structure), text.as_path(topology)
+    if suffix == ".pdb" or suffix not in STRUCTURES:
+        atoms = read(structure, index=0)
+        return from_openmm(origin, atoms if box is None else atoms.replace(box=box))
+    if suffix in LISTINGS:
+        listing = LISTINGS[suffix](structure)
+        known = dict(listing.labels)
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            listing = found = Files(Path(scratch)).coordinates(structure, for_amber=False)
+        known = (openmm_objects.labels_of(found.topology) if found.topology else {}) | listing.labels
+        known.pop("bonds", None)  # the System's springs are complete, and a file's bonds need not be
+    box = listing.box if box is None else box
+    known |= {"velocities": listing.velocities} | ({} if box is None else {"box": box})
+    return converted(origin, openmm_xml.read_document(origin), listing.positions, known)
 
 
 def _through_openmm(
@@ -166,12 +182,12 @@ def _through_openmm(
         options = _options(settings, is_periodic=is_periodic, is_charmm=is_charmm)
     if "flexibleConstraints" in inspect.signature(maker.createSystem).parameters:
         options["flexibleConstraints"] = False
-    made = files.parameterized(origin, maker, *inputs, **options)
-
     known = openmm_objects.labels_of(topology)
-    known |= _names_as_written(structure, coordinates) if kind == "force field" else {}
     if len(coordinates.positions) != len(known["names"]):
         raise InputError(f"{origin} has {len(known['names']):,} atoms, and {structure} {len(coordinates.positions):,}")
+    made = files.parameterized(origin, maker, *inputs, **options)
+
+    known = _labels(kind, coordinates.labels, known, structure, origin)
     document = openmm_xml.parse_document(openmm_objects.serialized(made))
     system, model = converted(origin, document, coordinates.positions, known | {"velocities": coordinates.velocities})
     if options["nonbondedMethod"] == "PME" and "coulomb" in model.names:
@@ -180,6 +196,19 @@ def _through_openmm(
     if options["nonbondedMethod"] == "PME" and _is_amoeba(model):
         model = model.replace("multipoles", beta=None, grid=None, ewald_tolerance=options["ewaldErrorTolerance"])
     return system, model
+
+
+def _labels(
+    kind: str, written: dict[str, Any], known: dict[str, Any], structure: Path, topology: Path
+) -> dict[str, Any]:
+    """The structure's own names, as far as they can replace those that OpenMM gives."""
+    if kind == "force field":
+        return known | written
+    if kind == "psf" or not any(written.get("chains", ())):  # a PSF's segments are the chains that its users know
+        written = {name: values for name, values in written.items() if name != "chains"}
+    if kind == "top":
+        known = known | {"chains": written_names.lettered_polymers(known)}
+    return known | written_names.fitting(written, known, structure, topology)
 
 
 def _has_water(topology: Any) -> bool:
@@ -226,16 +255,3 @@ def _amoeba_options(settings: _Settings, *, is_periodic: bool) -> dict[str, Any]
 
 def _is_amoeba(model: Model) -> bool:
     return "multipoles" in model.names
-
-
-def _names_as_written(structure: Path, coordinates: Coordinates) -> dict[str, Any]:
-    """OpenMM turns the names of a PDB file into standard ones, but users select by those that they see."""
-    if suffix_of(structure) != ".pdb":
-        return {}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*(no element|CONECT)")  # elements and bonds are OpenMM's
-        atoms = read(structure, index=0)
-    is_same = atoms.positions.shape == coordinates.positions.shape and np.allclose(
-        atoms.positions, coordinates.positions
-    )
-    return {name: getattr(atoms, name) for name in naming.FIELDS if is_same}

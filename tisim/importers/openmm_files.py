@@ -1,8 +1,6 @@
 """Has OpenMM read coordinates and topologies, and assign parameters. It computes nothing else."""
 
-import gzip
-import shutil
-import zlib
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,29 +11,22 @@ import numpy as np
 
 from tisim.checks import Floats
 from tisim.errors import InputError
-from tisim.formats import text
-from tisim.importers import force_fields
+from tisim.formats import listings, text
+from tisim.importers import force_fields, written_names
 from tisim.importers.openmm_objects import import_openmm, in_angstroms
 from tisim.units import nm
 
 TOPOLOGIES = {".psf": "psf", ".prmtop": "prmtop", ".parm7": "prmtop", ".top": "top", ".xml": "xml"}
-_STRUCTURES = {
-    **dict.fromkeys((".pdb", ".ent"), "PDBFile"),
-    **dict.fromkeys((".cif", ".pdbx"), "PDBxFile"),
-    **dict.fromkeys((".inpcrd", ".rst7", ".rst", ".restrt", ".ncrst"), "AmberInpcrdFile"),
-    **dict.fromkeys((".crd", ".cor"), "CharmmCrdFile"),
-    ".gro": "GromacsGroFile",
-}
+LISTINGS = {".gro": listings.read_gro, ".crd": listings.read_crd, ".cor": listings.read_crd}
+_PDB, _AMBER = (".pdb", ".ent"), (".inpcrd", ".rst7", ".rst", ".restrt", ".ncrst")
+STRUCTURES = (*_PDB, ".cif", ".pdbx", *_AMBER, *LISTINGS)
 
 
 @dataclass(frozen=True)
-class Coordinates:
-    """In tisim's units. Only PDB and mmCIF files have a `topology`, which is OpenMM's."""
+class Coordinates(listings.Listing):
+    """Only PDB and mmCIF files have a `topology`, which is OpenMM's."""
 
-    positions: Floats
-    box: Floats | None
-    velocities: Floats | None
-    topology: Any
+    topology: Any = None
 
 
 def suffix_of(path: Path) -> str:
@@ -43,47 +34,53 @@ def suffix_of(path: Path) -> str:
 
 
 class Files:
-    """OpenMM's readers take only plain files, so compressed ones are unpacked into `scratch`."""
+    """OpenMM's readers take only plain files, so they are given copies in `scratch`."""
 
     def __init__(self, scratch: Path) -> None:
         self._openmm = import_openmm("reading a force field or its topology")
         self._app, self._scratch = self._openmm.app, scratch
 
     def coordinates(self, path: Path, *, for_amber: bool) -> Coordinates:
-        if (reader := _STRUCTURES.get(suffix_of(path))) is None:
-            raise InputError(f"{path}: the name of a structure must end in {', '.join(_STRUCTURES)}")
-        if for_amber and suffix_of(path) == ".crd":  # both programs use this suffix
-            reader = "AmberInpcrdFile"
+        if (suffix := suffix_of(path)) not in STRUCTURES:
+            raise InputError(f"{path}: the name of a structure must end in {', '.join(STRUCTURES)}")
+        if for_amber and suffix == ".crd":  # both programs use this suffix
+            suffix = ".inpcrd"
+        if suffix in LISTINGS:
+            return Coordinates(**vars(LISTINGS[suffix](path)))
         with _read_by_openmm(path):
-            read = getattr(self._app, reader)(self._plain(path))
-            topology = getattr(read, "topology", None)
-            if reader == "AmberInpcrdFile":
-                box = read.boxVectors
+            if suffix in _AMBER:
+                read = self._app.AmberInpcrdFile(self._unpacked(path))
+                box, velocities, topology = read.boxVectors, read.velocities, None
             else:
-                box = None if reader == "CharmmCrdFile" else (topology or read).getPeriodicBoxVectors()
-            unit, velocities = self._openmm.unit, getattr(read, "velocities", None)
-            return Coordinates(
-                np.array(in_angstroms("positions", read.positions)),
-                None if box is None else np.array(in_angstroms("box", box)),
-                None if velocities is None else np.array(velocities.value_in_unit(unit.angstrom / unit.picosecond)),
-                topology,
-            )
+                read = (self._app.PDBFile if suffix in _PDB else self._app.PDBxFile)(self._clean_text(path))
+                box, velocities, topology = read.topology.getPeriodicBoxVectors(), None, read.topology
+        unit, positions = self._openmm.unit, np.array(in_angstroms("positions", read.positions))
+        return Coordinates(
+            positions,
+            None if box is None else np.array(in_angstroms("box", box)),
+            None if velocities is None else np.array(velocities.value_in_unit(unit.angstrom / unit.picosecond)),
+            written_names.of_pdb(path, positions) if suffix in _PDB else {},
+            topology,
+        )
 
     def topology(self, path: Path, box: Floats | None, parameters: Any = None) -> Any:
         """An object with a `topology` and a `createSystem`. A PSF's elements come from its parameters."""
-        reader = {"psf": "CharmmPsfFile", "prmtop": "AmberPrmtopFile", "top": "GromacsTopFile"}[
-            TOPOLOGIES[suffix_of(path)]
-        ]
-        options = {"includeDir": str(path.parent)} if reader == "GromacsTopFile" and text.is_compressed(path) else {}
+        kind, vectors = TOPOLOGIES[suffix_of(path)], self.vectors(box)
         with _read_by_openmm(path):
-            read = getattr(self._app, reader)(self._plain(path), periodicBoxVectors=self.vectors(box), **options)
-            if parameters is not None:
+            if kind == "top":
+                from tisim.importers import gromacs_top
+
+                return gromacs_top.Topology(path, vectors)
+            reader = self._app.CharmmPsfFile if kind == "psf" else self._app.AmberPrmtopFile
+            read = reader(self._clean_text(path), periodicBoxVectors=vectors)
+        if parameters is not None:
+            with _read_by_openmm(path, "find its parameters in the files given"):
                 read.loadParameters(parameters)
-            return read
+        return read
 
     def charmm_parameters(self, paths: Sequence[Path]) -> Any:
         with _read_by_openmm(", ".join(map(str, paths))):
-            return self._app.CharmmParameterSet(*map(self._plain, paths))
+            return self._app.CharmmParameterSet(*map(self._clean_text, paths))
 
     def force_field(self, names: list[str]) -> Any:
         files = force_fields.files_of(self._app, names)
@@ -105,21 +102,29 @@ class Files:
             options[name] = options[name] and getattr(self._app, options[name])
         for name in set(options) & {"nonbondedCutoff", "vdwCutoff", "switchDistance"}:
             options[name] = options[name] / nm * self._openmm.unit.nanometer
-        with _read_by_openmm(origin, "assign parameters"):
+        with _read_by_openmm(origin, "assign parameters"), text.blamed_on(str(origin)):
             return maker.createSystem(*arguments, removeCMMotion=False, **options)
 
-    def _plain(self, path: Path) -> str:
-        with text.opened(path):
-            if not text.is_compressed(path):
-                return str(path)
-        folder = self._scratch / str(len(list(self._scratch.iterdir())))
-        folder.mkdir()
-        try:
-            with gzip.open(path) as packed, (folder / path.stem).open("wb") as plain:
-                shutil.copyfileobj(packed, plain)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"cannot read {path}: {error}") from error
-        return str(folder / path.stem)
+    def _clean_text(self, path: Path) -> str:
+        with text.opened(path) as file:
+            content = file.read()
+        if not content.strip():
+            raise InputError(f"{path} is empty")
+        (copy := self._new_file(path)).write_text(content, errors="replace")  # in the encoding that OpenMM will assume
+        return str(copy)
+
+    def _unpacked(self, path: Path) -> str:
+        """For a file that may be NetCDF."""
+        with text.opened(path) as file:
+            content = file.buffer.read()
+        if not content.strip():
+            raise InputError(f"{path} is empty")
+        (copy := self._new_file(path)).write_bytes(content)
+        return str(copy)
+
+    def _new_file(self, original: Path) -> Path:
+        """OpenMM tells CHARMM's files apart by their names, in lower case."""
+        return Path(tempfile.mkdtemp(dir=self._scratch)) / original.name.lower().removesuffix(".gz")
 
 
 @contextmanager
