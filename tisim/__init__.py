@@ -88,6 +88,7 @@ from tisim.formats import read, read_frames, read_spilady, read_tb2j, read_vampi
 from tisim.importers import from_openmm, read_molecules
 from tisim.outputs import Log, LogFile, SpiladyFiles, Trajectory
 from tisim.reduced import ReducedUnits
+from tisim.replicas import Replicas, neb
 from tisim.schedules import Ramp, Table
 from tisim.simulation import Simulation
 from tisim.system import Block, Cylinder, Selection, Sphere, System, crystal, select
@@ -166,6 +167,7 @@ __all__ = [
     "Quench",
     "Ramp",
     "ReducedUnits",
+    "Replicas",
     "Restraint",
     "RyckaertBellemans",
     "Selection",
@@ -206,6 +208,7 @@ __all__ = [
     "kcal_per_mol",
     "mRy",
     "meV",
+    "neb",
     "nm",
     "ns",
     "per_second",

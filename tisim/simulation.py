@@ -169,7 +169,11 @@ class Simulation:
             outputs: files to write on the way, such as a Trajectory.
             progress: whether to show a progress bar. By default it shows on a terminal.
         """
-        files, recorders, progress = checked_outputs(outputs), checked_recorders(record), _checked_progress(progress)
+        files, recorders, progress = (
+            checked_outputs(outputs),
+            checked_recorders(record),
+            checks.optional_flag("progress", progress),
+        )
         run = Run(self._session, dynamics, steps, duration, cadence_of(every, interval), until)
         return run.logged(recorders, files, progress=progress)
 
@@ -232,7 +236,9 @@ class Simulation:
             move_spins=move_spins,
         )
         max_steps = checks.integer("max_steps", max_steps, at_most=10**9)
-        return statics.relax(self._session, goal, max_steps, checked_outputs(outputs), _checked_progress(progress))
+        return statics.relax(
+            self._session, goal, max_steps, checked_outputs(outputs), checks.optional_flag("progress", progress)
+        )
 
     def elastic_constants(self, *, strain: float = 1e-3, relax: bool = True, fmax: float = 1e-4) -> Floats:
         """The 6×6 matrix ∂σ/∂ε in GPa, in Voigt order (xx, yy, zz, yz, xz, xy) with engineering shears.
@@ -307,7 +313,3 @@ class Simulation:
 
 def _checked_seed(seed: Any) -> int:
     return checks.integer("seed", seed, at_most=2**64 - 1)
-
-
-def _checked_progress(progress: Any) -> bool | None:
-    return None if progress is None else checks.flag("progress", progress)

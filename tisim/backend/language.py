@@ -21,7 +21,19 @@ with warnings.catch_warnings():
 
 frontend.speed_up()
 
-__all__ = ["Array", "DeviceArray", "Template", "Value", "bind", "func", "host_view", "kernel", "ti"]
+__all__ = [
+    "Array",
+    "DeviceArray",
+    "Template",
+    "Value",
+    "bind",
+    "func",
+    "host_view",
+    "is_array",
+    "kernel",
+    "subscript",
+    "ti",
+]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -59,6 +71,16 @@ def host_view(array: DeviceArray, dtype: Any) -> Any:
     """A NumPy view of an array of the CPU backend. It is good for as long as the array lives."""
     address = ti.lang.impl.get_runtime().prog.get_ndarray_data_ptr_as_int(array.arr)
     return np.frombuffer((ctypes.c_char * (array.shape[0] * np.dtype(dtype).itemsize)).from_address(address), dtype)
+
+
+def is_array(value: Any) -> bool:
+    """Whether it is a kernel's array argument, as seen while compiling."""
+    return isinstance(value, ti.lang.any_array.AnyArray)
+
+
+def subscript(storage: Any, *indices: Any) -> Any:
+    """What `storage[indices]` means in a kernel, for plain Python that runs while compiling."""
+    return ti.lang.impl.subscript(None, storage, *indices)
 
 
 def bind(unbound: Any, *arguments: Any, is_large: bool = False) -> Callable[[], None]:

@@ -1,10 +1,11 @@
 """Heat baths for the lattice and for the spins.
 
 A temperature is in K: a number, a Ramp, a Table, or a formula of the time such as "20 + 300*t". A bath acts on its
-`group`, by default all atoms.
+`group`, by default all atoms. For `Replicas`, a temperature may be a list with one for each.
 """
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar
 
@@ -21,16 +22,26 @@ from tisim.units import fs
 _MOST_FREQUENCIES = 1000
 
 
+class PerReplica(tuple[Any, ...]):
+    """A temperature for each replica."""
+
+
+def one_or_each(temperature: Any, check: Callable[..., Any]) -> Any:
+    if isinstance(temperature, list | tuple | range) or (isinstance(temperature, np.ndarray) and temperature.ndim):
+        return PerReplica(check("temperature", one, at_least=0) for one in temperature)
+    return check("temperature", temperature, at_least=0)
+
+
 @dataclass(frozen=True)
 class Bath:
-    temperature: Varying
+    temperature: Varying | Sequence[Varying] | checks.Floats
     _: KW_ONLY
     group: Selection | None = None
     _rescales: ClassVar[bool] = False  # whether it scales its group's velocities by one factor
     _acts_after_kick: ClassVar[bool] = False  # whether it is among `kernels.baths`
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "temperature", varying("temperature", self.temperature, at_least=0))
+        object.__setattr__(self, "temperature", one_or_each(self.temperature, varying))
         if self.group is not None:
             as_selection("group", self.group)
 

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from tisim.dynamics.baths import LocalLangevin, Quench, check_grid_fits
+from tisim.dynamics.baths import LocalLangevin, PerReplica, Quench, check_grid_fits
 from tisim.dynamics.dynamics import Dynamics, cells_of_dynamics, moving_components, spin_baths_of, thermostats_of
 from tisim.dynamics.monte_carlo import MonteCarlo
 from tisim.dynamics.plan import spin_couplings
@@ -43,6 +43,8 @@ def has_conserved_energy(dynamics: Dynamics | None, model: Model) -> bool:
 
 def check_combination(dynamics: Dynamics, model: Model, system: System, roles: Roles) -> None:
     held = roles.held
+    if any(isinstance(bath.temperature, PerReplica) for bath in (*thermostats_of(dynamics), *spin_baths_of(dynamics))):
+        raise InputError("a list of temperatures is for Replicas; a Simulation takes one, or a Ramp or a Table in time")
     if dynamics.remove_momentum and held is not None and np.ptp(held[~roles.sites].view(np.uint8), axis=0).any():
         raise InputError("remove_momentum does not combine with fixed atoms, which take up momentum by themselves")
     if dynamics.remove_momentum and roles.baths_differ and any(bath._rescales for bath in thermostats_of(dynamics)):

@@ -34,7 +34,7 @@ class Descent(Session):
         super().__init__(system.replace(velocities=None), parent.model, parent.seed, parent.members)
         self.ids, self.clock, self.goal = parent.ids, Clock(0, parent.time, 0.0), goal
         self._adopt(self._roles_in(constraints, self.model, self.base, self.members))
-        self.dynamics, self.converged = constraints, False
+        self.dynamics, self.converged, self.loader = constraints, False, parent.loader
         self._first_volume = system.volume
         self._rows = np.empty((0, len(HISTORY)))
         parent.rest()  # its block has the compiled kernels
@@ -83,9 +83,19 @@ class Descent(Session):
             if is_pulled and (self.base.volume or 0) > _LARGEST_SWELLING * (self._first_volume or 0):
                 raise ConvergenceError("the cell swells without end; is the tension more than the material can bear?")
         else:
-            raise instability.non_finite(self.step, self.snapshot(), self.model, self._unchecked_reading())
+            raise instability.non_finite(self.step, self.snapshot(), self.model, self.unchecked_reading())
 
     def _make_ready(self, engine: Engine) -> None:
+        self.configure(engine)
+        loaded, passes = engine.loaded, engine.loaded.passes
+        looking = passes.constraining + passes.placing + passes.before_forces(with_virial=True)
+        looking += [*GATHER_PHASES * loaded.gathers, Phase.FORCE, *passes.after_forces]
+        looking += [Phase.MEASURE] * bool(passes.after_forces) + [Phase.SUM_BLOCKS, Phase.SUM_TOTALS, Phase.DECIDE]
+        parts = functools.partial(launches.of_descent, loaded, looking)
+        engine.start(Queue([Phase.DRIFT, *looking], parts), Queue(looking, parts))
+
+    def configure(self, engine: Engine) -> None:
+        """Writes the goal to the device."""
         loaded, goal = engine.loaded, self.goal
         modes, targets = goal.cell_settings(self.base)
         # A scaling to zero that stays owed hides FIRE's velocities from every report.
@@ -100,12 +110,6 @@ class Descent(Session):
         loaded.block.fire.push()
         loaded.clear_descent()
         engine.moved_spins |= goal.move_spins
-        passes = loaded.passes
-        looking = passes.constraining + passes.placing + passes.before_forces(with_virial=True)
-        looking += [*GATHER_PHASES * loaded.gathers, Phase.FORCE, *passes.after_forces]
-        looking += [Phase.MEASURE] * bool(passes.after_forces) + [Phase.SUM_BLOCKS, Phase.SUM_TOTALS, Phase.DECIDE]
-        parts = functools.partial(launches.of_descent, loaded, looking)
-        engine.start(Queue([Phase.DRIFT, *looking], parts), Queue(looking, parts))
 
     def finished(self, parent: Session) -> None:
         """Hands what has moved to the parent, which keeps its velocities."""

@@ -39,10 +39,12 @@ _MASS_OF_A_SITE = 1e-20  # u; kernels divide by it before they see that a site i
 _MOST_POINTS_AN_ATOM = 30_000  # of a mesh, where a driver cuts loops short
 
 
-def frame_on(backend: Backend, system: System, binding: Binding, moving: frozenset[str], *, any_box: bool) -> Frame:
-    """`moving` names the components of the box that may change."""
+def frame_on(
+    backend: Backend, system: System, binding: Binding, moving: frozenset[str], *, any_box: bool, copies: int = 1
+) -> Frame:
+    """`moving` names the components of the box that may change. So many `copies` share the device."""
     frame, magnetic = binding.frame, any(term.formula.magnetic for term in binding.terms)
-    wider = layout.skin_factor(backend.arch, len(system), magnetic=magnetic)
+    wider = layout.skin_factor(backend.arch, copies * len(system), magnetic=magnetic)
     if (moving or wider != 1) and not frame.unbounded:
         frame = frame_for(
             system, frame.cutoff, wider * frame.skin, moving, bonded=binding.listing.joins, inner_skin=frame.inner_skin
@@ -54,6 +56,15 @@ def _row_length(loaded: "Loaded", frame: Frame) -> int:
     if frame.unbounded or any(formula.slow and not formula.slow.is_listed for formula in loaded.formulas):
         return loaded.count
     return _PRUNED_ROW * loaded.passes.pruning
+
+
+def compiled(
+    stages: tuple[Stage, ...], variant: Variant, given: Mapping[str, DeviceArray], *, is_large: bool
+) -> Callable[[], None]:
+    kernel, block = (run_on_two, run_on_four, run_on_six)[len(variant.arrays) // 2 - 1], variant.block
+    threads = block.capacity * max(block.slots, 1)
+    with timing.span("compiling"), whole_atomics(threads) if "tally" in variant.arrays else contextlib.nullcontext():
+        return bind(kernel, stages, variant, *(given[name] for name in variant.arrays), is_large=is_large)
 
 
 class Loaded:
@@ -77,10 +88,7 @@ class Loaded:
         self.gathers = any(term.formula.gathers for term in self.terms)
         self.constant_words = len(self.terms) * TERM_CONSTANTS
         self.frame.check_resolution(types_of(backend).fraction)
-        self.searches_all_pairs = layout.searches_all_pairs(backend.arch, self.count)
-        capacity, pool = layout.capacity_for(self.count), pool_of(backend)
-        self.block = pool.take(backend, capacity, layout.layout_for(backend.arch, capacity, _row_length(self, frame)))
-        self.release = weakref.finalize(self, pool.give_back, self.block)
+        self._take_block()
         self.status, self.settings = self.block.status, self.block.settings
         self._launches: dict[tuple[Stage, ...], Callable[[], None]] = {}
 
@@ -91,7 +99,7 @@ class Loaded:
         topology, first_header = pack_topology(listing, self._tiers, ranges)
         self._write_records(system, binding, seed, first_header)
         parameters = [self._parameters(term, time) for term in binding.terms] + self.rig.parameters() * bool(self.rig)
-        tables, (self.rooms, scratch) = arrays.pack_tables(self.block, parameters), arrays.scratch_rooms(parameters)
+        self.rooms, scratch = arrays.scratch_rooms(parameters)
         self.mesh_shape, self.mesh_start = (0, 0, 0, 0), 0  # the shape begins with the number of meshes
         for term, rooms in zip(binding.terms, self.rooms, strict=False):
             if term.mesh:
@@ -108,15 +116,15 @@ class Loaded:
             for which, parameter in enumerate(term.parameters)
             if isinstance(parameter, Scaled)
         }
-        self.arrays = {
-            "topology": arrays.copied_to_device(topology, "the bonds and exclusions"),
-            "tables": arrays.copied_to_device(tables, "the model's tables"),
-            "columns": arrays.device_array(self.block.real, self.count * column_count(len(self.terms)), "the reports"),
-        }
+        self._load_tables(parameters)
+        self.adopt(
+            topology=arrays.copied_to_device(topology, "the bonds and exclusions"),
+            columns=arrays.device_array(self.block.real, self.count * column_count(len(self.terms)), "the reports"),
+        )
         if self.passes.is_molecular:
-            self.arrays["scratch"] = arrays.device_array(self.block.real, scratch, "the terms' working values")
-            self.arrays["mesh_charges"] = arrays.device_array(
-                self.block.fraction, math.prod(self.mesh_shape), "the mesh"
+            self.adopt(
+                scratch=arrays.device_array(self.block.real, scratch, "the terms' working values"),
+                mesh_charges=arrays.device_array(self.block.fraction, math.prod(self.mesh_shape), "the mesh"),
             )
         self.size_rows(self._tiers.expected_row_lengths(self.block.layout.lanes))
         self._write_atoms(system, ids, binding.kinds)
@@ -154,16 +162,12 @@ class Loaded:
             given = given | {"topology": self.arrays["topology"]}
         if any(term.formula.uses_scratch for term in terms):
             given = given | {"scratch": self.arrays["scratch"]}
-        pairs = -(-len(given) // 2)
-        kernel, names = (run_on_two, run_on_four, run_on_six)[pairs - 1], (tuple(given) * 2)[: 2 * pairs]
+        names = (tuple(given) * 2)[: len(given) + len(given) % 2]
         features = self.features.of_pair_loop if uses else self.features
         if reads_density(self.formulas) and any(term.formula.density_slope for term in terms):
             features = dataclasses.replace(features, density=True)
         variant = Variant(self.block, self.frame.geometry, features, terms, names)
-        atomics = whole_atomics(self.block.capacity) if "tally" in given else contextlib.nullcontext()
-        with timing.span("compiling"), atomics:
-            arguments = (stages, variant, *(given[name] for name in names))
-            return timing.timed(family, bind(kernel, *arguments, is_large=self.passes.is_molecular))
+        return timing.timed(family, self._bind(stages, variant, given))
 
     def adopt(self, **named: DeviceArray) -> None:
         """Replaces arrays, and so what was bound to the old ones."""
@@ -173,16 +177,15 @@ class Loaded:
     def size_rows(self, lengths: Sequence[int]) -> None:
         """Makes room for so many entries in each row of each tier, and asks for the build that fills them."""
         places, entries = arrays.row_places(self.block, self._tiers.atoms, lengths)
-        self._launches.clear()
-        for name in ("rows", "outer_rows", "partners", "couplings"):
-            self.arrays.pop(name, None)  # frees the old ones first
+        self._discard("rows", "outer_rows", "partners", "couplings")  # frees the old ones first
         with_images = self.frame.geometry is Geometry.THIN
         words = self.magnetic + 3 * any(formula.spin_pair for formula in self.formulas)  # a coupling and a separation
         words += 2 * (self.passes.medium is Medium.PERIODIC)
-        self.arrays |= arrays.lists_of(self.block, entries, with_images=with_images, coupling_words=words)
+        lists = arrays.lists_of(self.block, entries, with_images=with_images, coupling_words=words)
         if self.passes.listing:
-            outer = self.arrays["rows"].shape[0] * self.features.pruning
-            self.arrays["outer_rows"] = arrays.device_array(self.arrays["rows"].dtype, outer, "the outer lists")
+            outer = lists["rows"].shape[0] * self.features.pruning
+            lists["outer_rows"] = arrays.device_array(lists["rows"].dtype, outer, "the outer lists")
+        self.adopt(**lists)
         self.status.set(coupling_words=entries)
         self.status.set(**places, overflowed=0, row_needed=0, builds_wanted=self.status["builds"] + 1)
 
@@ -228,14 +231,35 @@ class Loaded:
         frame, deformation = self.frame, self.deformation()
         return lambda: frame.decode(fractions, images) @ deformation
 
+    def column_start(self, column: int) -> int:
+        return column * self.count
+
     def columns(self, first: int, number: int) -> Floats:
         """Reported per-atom values, one column for each row of the result."""
         values = np.empty(number * self.count, self.block.types.real)
-        transfer.read_columns(self.arrays["columns"], first * self.count, values)
+        transfer.read_columns(self.arrays["columns"], self.column_start(first), values)
         return values.reshape(number, -1).astype(np.float64, copy=False)
 
     def row_lengths(self) -> NDArray[Any]:
         return np.asarray(self.block.work.row_length.to_numpy()[: self.count * self.block.layout.lanes])
+
+    def _take_block(self) -> None:
+        arch, capacity, pool = self.backend.arch, layout.capacity_for(self.count), pool_of(self.backend)
+        self.searches_all_pairs = layout.searches_all_pairs(arch, self.count)
+        self.block = pool.take(self.backend, capacity, layout.layout_for(arch, capacity, _row_length(self, self.frame)))
+        self.release: Callable[[], object] = weakref.finalize(self, pool.give_back, self.block)
+        self.arrays: dict[str, DeviceArray] = {}
+
+    def _load_tables(self, parameters: Sequence[Sequence[arrays.Parameter]]) -> None:
+        self.adopt(tables=arrays.copied_to_device(arrays.pack_tables(self.block, parameters), "the model's tables"))
+
+    def _bind(self, stages: tuple[Stage, ...], variant: Variant, given: dict[str, DeviceArray]) -> Callable[[], None]:
+        return compiled(stages, variant, given, is_large=self.passes.is_molecular)
+
+    def _discard(self, *names: str) -> None:
+        self._launches.clear()
+        for name in names:
+            self.arrays.pop(name, None)
 
     def _parameters(self, term: Prepared, time: float) -> list[arrays.Parameter]:
         placement = arrays.Placement(self.system, self.frame, self.block)

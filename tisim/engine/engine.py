@@ -28,7 +28,7 @@ from tisim.schedules import Scaled, value_at
 from tisim.units import EV_PER_U_A2_PS2, GPA_PER_EV_A3
 
 _ROW_GROWTH = 1.2
-_MOST_QUEUED_STEPS = 512
+MOST_QUEUED_STEPS = 512
 _PROBING_STRAIN = 1e-4  # small, so that a whole shell of neighbours is unlikely to cross a cutoff
 _SOFTEST_MODULUS = 1e-9  # eV/Å³
 _BOOKING_PHASES = {Phase.BOOK, Phase.CHOOSE_STEP, Phase.DECIDE}
@@ -134,7 +134,7 @@ class Engine:
         end, status = self.step + steps, self.loaded.status
         while self.step < end:
             try:
-                self._run(self._queue, min(end - self.step, _MOST_QUEUED_STEPS), is_stepping=True)
+                self._run(self._queue, min(end - self.step, MOST_QUEUED_STEPS), is_stepping=True)
             finally:
                 self.step += status["step"]
                 self._restart_count()
@@ -182,7 +182,7 @@ class Engine:
         loaded = self.loaded
         if loaded.status["kick_owed"] or loaded.status["scaling_owed"]:
             self.report()
-            first = Column.VELOCITY * loaded.count
+            first = loaded.column_start(Column.VELOCITY)
             transfer.adopt_velocities(loaded.block.atoms, loaded.arrays["columns"], first, loaded.count)
             self.forgive_what_is_owed()
 
@@ -228,7 +228,7 @@ class Engine:
         first, since_epoch = (divmod(step, 1 << STEP_BITS)[::-1] for step in (self.step, self.step - self._clock.step))
         self._loaded.status.set(step=0, is_stepping=0, first_step=first, steps_since_epoch=since_epoch)
 
-    def _run(self, queue: Queue, steps: int, *, is_stepping: bool) -> None:
+    def _begin(self, queue: Queue, steps: int, *, is_stepping: bool) -> None:
         status, phases = self.loaded.status, queue.phases
         following = dict(zip(phases, [*phases[1:], phases[0]], strict=True))
         self._restart_count()
@@ -236,12 +236,16 @@ class Engine:
         slow = [phase for phase in phases if Phase.SURVEY <= phase <= Phase.CHAIN]
         status.set(phase=phases[0], first_phase=phases[0], after_slow=following[slow[-1]] if slow else 0)
         status.push()
+
+    def _run(self, queue: Queue, steps: int, *, is_stepping: bool) -> None:
+        status = self.loaded.status
+        self._begin(queue, steps, is_stepping=is_stepping)
         try:
             self._finish(queue)
         except KeyboardInterrupt:
             # Stop at the end of the step under way, so that the simulation stays usable.
             status.pull()
-            is_between_steps = status["phase"] == phases[0] and not (status["round"] or status["substep"])
+            is_between_steps = status["phase"] == queue.phases[0] and not (status["round"] or status["substep"])
             status.set(steps=status["step"] + (not is_between_steps))
             status.push()
             self._finish(queue)
@@ -250,22 +254,31 @@ class Engine:
     def _finish(self, queue: Queue) -> None:
         status = self.loaded.status
         while status["step"] < status["steps"]:
-            step, builds = status["step"], status["builds"]
-            queue.launch(status["steps"] - step)
-            status.pull()
-            queue.learn(status["step"] - step, status["builds"] - builds)
-            if status["fault"]:
-                self._halt()
-            if status["cut_short"]:
-                self.is_ready = self._is_listed = False
-                raise BackendError(
-                    "this Vulkan driver cuts long loops short, and an atom here has too many possible neighbours "
-                    "for it; use arch='cpu'"
-                )
-            if status["overflowed"]:
-                grown = (_ROW_GROWTH * np.array(status["row_needed"])).astype(int)
-                self.loaded.size_rows(np.maximum(grown, status["row_capacity"]).tolist())
-                status.push()
+            queue.launch(status["steps"] - status["step"])
+            self._look(queue)
+            self._clear_the_way()
+
+    def _look(self, queue: Queue) -> None:
+        status = self.loaded.status
+        step, builds = status["step"], status["builds"]
+        status.pull()
+        queue.learn(status["step"] - step, status["builds"] - builds)
+
+    def _clear_the_way(self) -> None:
+        """Grows rows that are full, or raises whatever else has stopped the device."""
+        status = self.loaded.status
+        if status["fault"]:
+            self._halt()
+        if status["cut_short"]:
+            self.is_ready = self._is_listed = False
+            raise BackendError(
+                "this Vulkan driver cuts long loops short, and an atom here has too many possible neighbours "
+                "for it; use arch='cpu'"
+            )
+        if status["overflowed"]:
+            grown = (_ROW_GROWTH * np.array(status["row_needed"])).astype(int)
+            self.loaded.size_rows(np.maximum(grown, status["row_capacity"]).tolist())
+            status.push()
 
     def _halt(self) -> None:
         status = self.loaded.status

@@ -39,13 +39,23 @@ from tisim.system import System
 _SCHEDULE_SAMPLES = 1000
 
 
+class Loader:
+    """Puts a session on the device, in storage of its own."""
+
+    copies = 1  # how many systems share the device
+
+    def engine(self, session: "Session", device: Backend, system: System, frame: Frame, roles: Roles) -> Engine:
+        loaded = Loaded(device, system, session.binding, session.seed, session.ids, session.time, frame)
+        return Engine(loaded, session.step, session.clock, roles)
+
+
 class Session:
     """Any edit unloads the device, so what follows is what a fresh simulation of the edited system would do."""
 
     def __init__(
         self, system: System, model: Model, seed: int, members: Members | None = None, *, any_box: bool = False
     ) -> None:
-        self._any_box = any_box
+        self._any_box, self.loader = any_box, Loader()
         self.seed, self.step, self.clock, self.baths = seed, 0, Clock(), BathState()
         self.draws = 0  # of velocities
         self.stride = 1  # steps that take a fraction of a second
@@ -69,6 +79,15 @@ class Session:
         return self.freedoms_with(self.held)
 
     @property
+    def is_ready(self) -> bool:
+        """To step, with nothing to set up."""
+        return self._engine is not None and self._engine.is_ready
+
+    @property
+    def is_read(self) -> bool:
+        return self._reading is not None
+
+    @property
     def engine(self) -> Engine:
         self.check_open()
         if self._engine is None:
@@ -78,8 +97,9 @@ class Session:
                 self._load(device, self.base.replace(box=saved.first_box), saved.frame)
                 self._restore(saved)
             else:
-                moving = moving_components(self.dynamics)
-                self._load(device, self.base, frame_on(device, self.base, self.binding, moving, any_box=self._any_box))
+                moving, copies = moving_components(self.dynamics), self.loader.copies
+                frame = frame_on(device, self.base, self.binding, moving, any_box=self._any_box, copies=copies)
+                self._load(device, self.base, frame)
         assert self._engine is not None
         return self._engine
 
@@ -122,7 +142,7 @@ class Session:
         """Gives the device storage back, and changes nothing else."""
         if self._engine is not None:
             saved = self.image()
-            self._reload()
+            self.reload()
             self.park(saved)
 
     def park(self, saved: DeviceImage | None) -> None:
@@ -138,9 +158,9 @@ class Session:
         self.edit()
         self.clock, self.step = dataclasses.replace(self.clock, step=step, time=self.time), step
 
-    def close(self) -> None:
+    def close(self, refusal: str = "this Simulation is closed") -> None:
         self._unload()
-        self._refusal = "this Simulation is closed"
+        self._refusal = refusal
 
     def frozen(self) -> "Session":
         """A copy that keeps the present state whatever happens next."""
@@ -157,7 +177,7 @@ class Session:
             if self._engine is None:
                 self.check_open()
             elif self._engine.moved_atoms or self._engine.moved_spins:
-                reading = self._unchecked_reading()
+                reading = self.unchecked_reading()
                 if self._engine.moved_atoms:
                     changes["positions"] = self._engine.loaded.deferred_positions()()
                     changes["velocities"] = reading.per_atom(Column.VELOCITY, 3)
@@ -173,7 +193,7 @@ class Session:
         return lambda: system.positions
 
     def reading(self) -> Reading:
-        reading = self._unchecked_reading()
+        reading = self.unchecked_reading()
         if not np.isfinite(reading.totals).all():
             raise instability.non_finite(self.step, self.snapshot(), self.model, reading)
         return reading
@@ -198,7 +218,7 @@ class Session:
         self._check_schedules(dynamics, clock, np.linspace(0, steps, min(steps + 1, _SCHEDULE_SAMPLES)))
         if (dynamics.max_move or 0) > (most := self.binding.frame.longest_move):
             raise InputError(f"max_move can be at most {most:.3g} Å for this cutoff and box")
-        if dynamics.stopping and (is_new or not (self._engine and self._engine.is_ready)):
+        if dynamics.stopping and (is_new or not self.is_ready):
             combinations.check_stopping_reaches(dynamics, self.snapshot())
         combinations.warn_of_surprises(dynamics, self.model, self.base)
 
@@ -219,9 +239,13 @@ class Session:
             if rescales and not self.snapshot().velocities.any():
                 warnings.warn("the atoms are at rest, which rescaling cannot heat; draw_velocities first", stacklevel=4)
 
-    def advance(self, steps: int) -> None:
+    def check_ahead(self, steps: int) -> None:
         assert self.dynamics is not None
         self._check_schedules(self.dynamics, self.clock, np.arange(steps + 1))
+
+    def advance(self, steps: int) -> None:
+        assert self.dynamics is not None
+        self.check_ahead(steps)
         end, reloaded_at = self.step + steps, None
         while self.step < end:
             try:
@@ -235,7 +259,7 @@ class Session:
                         step=self.step,
                         term="barostat",
                     ) from None
-                self._reload()
+                self.reload()
                 reloaded_at = self.step
         if self.baths.electrons and not np.isfinite(self.baths.electrons.energy):
             raise InstabilityError(
@@ -248,6 +272,18 @@ class Session:
         if self._refusal:
             raise InputError(self._refusal)
 
+    def reload(self) -> None:
+        baths = self.baths
+        self.edit()
+        self.baths = baths
+
+    def unchecked_reading(self) -> Reading:
+        if self._reading is None:
+            # Until something enforces them, constraints exert no force.
+            self.engine.loaded.status.set(reports_tension=self.dynamics is not None)
+            self._reading = Reading(self.engine)
+        return self._reading
+
     def _baths_for(self, dynamics: Dynamics) -> BathState:
         """The state with which it takes over from the present one."""
         electrons = self.baths.electrons
@@ -256,18 +292,13 @@ class Session:
         return BathState(self.time, self.baths.heat, stopped=self.baths.stopped, electrons=electrons)
 
     def _load(self, device: Backend, system: System, frame: Frame) -> None:
-        loaded = Loaded(device, system, self.binding, self.seed, self.ids, self.time, frame)
+        engine = self.loader.engine(self, device, system, frame, self._roles)
         self._snapshot, self.base = self.snapshot(), system
-        self._engine = Engine(loaded, self.step, self.clock, self._roles)
+        self._engine = engine
 
     def _restore(self, saved: DeviceImage) -> None:
         stepping = self.engine.configured(*self._configuration())[0] if saved.is_ready else None
         self.engine.restore(saved, stepping)
-
-    def _reload(self) -> None:
-        baths = self.baths
-        self.edit()
-        self.baths = baths
 
     def _make_ready(self, engine: Engine) -> None:
         engine.use(*self._configuration())
@@ -313,21 +344,14 @@ class Session:
                 value.at(self.time + steps_ahead * clock.dt)
 
     def _explain(self, halted: Halted, dt: float) -> InstabilityError:
-        if not np.isfinite(self._unchecked_reading().total(Column.VELOCITY, 3)).all():
+        if not np.isfinite(self.unchecked_reading().total(Column.VELOCITY, 3)).all():
             self.engine.forgive_what_is_owed()
             self._reading = None
-        reading = self._unchecked_reading()
+        reading = self.unchecked_reading()
         if halted.fault is Fault.PRECESSES_TOO_FAST:
             return instability.precesses_too_fast(self.step, self.model, reading, halted.atom, dt)
         limit = self.engine.loaded.frame.longest_move
         return instability.moves_too_far(self.step, self.snapshot(), self.model, reading, halted.atom, dt, limit)
-
-    def _unchecked_reading(self) -> Reading:
-        if self._reading is None:
-            # Until something enforces them, constraints exert no force.
-            self.engine.loaded.status.set(reports_tension=self.dynamics is not None)
-            self._reading = Reading(self.engine)
-        return self._reading
 
     def _unload(self) -> None:
         if self._engine is not None:

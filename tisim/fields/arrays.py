@@ -97,9 +97,23 @@ def scratch_rooms(parameters: Sequence[Sequence[Parameter]]) -> tuple[list[list[
     return rooms, start
 
 
+def head_words(terms: int) -> int:
+    return int(_rounded_up(terms * TERM_CONSTANTS, 32))
+
+
+def table_places(parameters: Sequence[Sequence[Parameter]]) -> list[int]:
+    """The words of the head that hold the starts of tables."""
+    return [
+        place * TERM_CONSTANTS + which
+        for place, of_term in enumerate(parameters)
+        for which, parameter in enumerate(of_term)
+        if isinstance(parameter, np.ndarray)
+    ]
+
+
 def pack_tables(block: Block, parameters: Sequence[Sequence[Parameter]]) -> NDArray[Any]:
     """Each term's constants, and then its tables. A table's place among the constants holds its start."""
-    head = np.zeros(_rounded_up(len(parameters) * TERM_CONSTANTS, 32), block.types.real)
+    head = np.zeros(head_words(len(parameters)), block.types.real)
     whole, parts = head.view(block.types.fraction), [head]
     for place, (of_term, rooms) in enumerate(zip(parameters, scratch_rooms(parameters)[0], strict=True)):
         for which, parameter in enumerate(of_term, start=place * TERM_CONSTANTS):

@@ -14,12 +14,12 @@ import numpy as np
 from tisim.backend.language import ti
 from tisim.backend.runtime import Backend, types_of
 from tisim.errors import BackendError
-from tisim.fields.record import TAICHI_TYPES, Record, Shapes
+from tisim.fields.record import TAICHI_TYPES, Record, Shapes, dense
 from tisim.kernels.baths.grid import MOST_LINKS_A_CELL
 from tisim.kernels.fire import HISTORY, HISTORY_ROWS
 from tisim.kernels.reduce import MOST_COLUMNS, blocks_for
 from tisim.kernels.roles import MOST_BATHS
-from tisim.kernels.scope import MOST_TIERS, Layout, Weights
+from tisim.kernels.scope import MOST_TIERS, Layout, Scope, Weights
 from tisim.kernels.stages import MOST_STAGES, Phase
 from tisim.kernels.thermostats import MOST_LINKS
 
@@ -161,7 +161,10 @@ class Group:
 
 
 class Block:
-    def __init__(self, backend: Backend, capacity: int, layout: Layout) -> None:
+    """With `slots` it is for so many replicas, each of this capacity, and every field has their axis in front."""
+
+    def __init__(self, backend: Backend, capacity: int, layout: Layout, slots: int = 0) -> None:
+        self.slots, self._front = slots, (slots,) if slots else ()
         self.capacity, self.layout, self.types = capacity, layout, types_of(backend)
         self.real, self.fraction = TAICHI_TYPES[self.types.real], TAICHI_TYPES[self.types.fraction]
         self.total = TAICHI_TYPES[self.types.total]
@@ -172,28 +175,32 @@ class Block:
         self._builder = ti.FieldsBuilder()
         # Taichi's Vulkan backend does not align fields, so a 64-bit one can overlap a 32-bit one of the same tree.
         wide = ti.FieldsBuilder() if backend.arch == "vulkan" else self._builder
-        self.status = Record(self._builder, np.int32, _STATUS, _STATUS_TABLES)
-        self.settings = Record(self._builder, self.types.real, _SETTINGS, _SETTINGS_TABLES)
-        self.baths = Record(wide, self.types.total, _BATHS, {"chain": (*_BY_BATH, MOST_LINKS)})
-        self.fire = Record(self._builder, self.types.real, _FIRE)
+        self.status = Record(self._builder, np.int32, _STATUS, _STATUS_TABLES, slots)
+        self.settings = Record(self._builder, self.types.real, _SETTINGS, _SETTINGS_TABLES, slots)
+        self.baths = Record(wide, self.types.total, _BATHS, {"chain": (*_BY_BATH, MOST_LINKS)}, slots)
+        self.fire = Record(self._builder, self.types.real, _FIRE, slots=slots)
         self.grid = Record(
-            self._builder, np.int32, _GRID, {"link_steps": (MOST_LINKS_A_CELL, 3), "bath_kinds": _BY_BATH}
+            self._builder, np.int32, _GRID, {"link_steps": (MOST_LINKS_A_CELL, 3), "bath_kinds": _BY_BATH}, slots
         )
         self.medium = Record(
-            self._builder, self.types.real, _MEDIUM, {"link_shares": (MOST_LINKS_A_CELL,), "friction": _BY_BATH}
+            self._builder, self.types.real, _MEDIUM, {"link_shares": (MOST_LINKS_A_CELL,), "friction": _BY_BATH}, slots
         )
+        if slots:  # which of them a launch is for, and how far apart their parts of each of a scope's arrays are
+            self.roster = Record(
+                self._builder, np.int32, {"count": ()}, {"order": (slots,), "strides": (len(Scope._fields),)}
+            )
         self.history = ti.field(self.total)
-        wide.dense(ti.ij, (HISTORY_ROWS, len(HISTORY))).place(self.history)
+        dense(wide, (*self._front, HISTORY_ROWS, len(HISTORY))).place(self.history)
         self.batons = [
             Group(**{name: getattr(self.status, name) for name in _BATON}),
-            *(Record(self._builder, np.int32, _BATON) for _ in range(MOST_STAGES - 1)),
+            *(Record(self._builder, np.int32, _BATON, slots=slots) for _ in range(MOST_STAGES - 1)),
         ]
         self.atoms, self.built = self._particle_store(), self._particle_store()
         self.work, self.cells = self._work_space(), self._cell_tables()
         self.sum_blocks = blocks_for(capacity)
         self.partial_sums, self.totals = ti.field(self.total), ti.field(self.total)
-        wide.dense(ti.i, MOST_COLUMNS * self.sum_blocks + _PADDING).place(self.partial_sums)
-        wide.dense(ti.i, MOST_COLUMNS).place(self.totals)
+        dense(wide, (*self._front, MOST_COLUMNS * self.sum_blocks + _PADDING)).place(self.partial_sums)
+        dense(wide, (*self._front, MOST_COLUMNS)).place(self.totals)
         self._builder.finalize()
         if wide is not self._builder:
             wide.finalize()
@@ -257,13 +264,13 @@ class Block:
 
     def _scalars(self, dtype: Any, length: int) -> Any:
         field = ti.field(dtype)
-        self._builder.dense(ti.i, length + _PADDING).place(field)
+        dense(self._builder, (*self._front, length + _PADDING)).place(field)
         return field
 
     def _vectors(self, dtype: Any, length: int, components: int = 3) -> Any:
         field = ti.Vector.field(components, dtype)
         for axis in range(components):  # a node for each component makes it a structure of arrays
-            self._builder.dense(ti.i, length + _PADDING).place(field.get_scalar_field(axis))
+            dense(self._builder, (*self._front, length + _PADDING)).place(field.get_scalar_field(axis))
         return field
 
 
@@ -272,21 +279,21 @@ class Pool:
 
     def __init__(self) -> None:
         self._made: list[Block] = []
-        self._free: defaultdict[tuple[int, Layout], set[int]] = defaultdict(set)
+        self._free: defaultdict[tuple[int, Layout, int], set[int]] = defaultdict(set)
 
-    def take(self, backend: Backend, capacity: int, layout: Layout) -> Block:
-        free = self._free[capacity, layout]
+    def take(self, backend: Backend, capacity: int, layout: Layout, slots: int = 0) -> Block:
+        free = self._free[capacity, layout, slots]
         if free:
             oldest = min(free)  # it has the most kernels compiled
             free.remove(oldest)
             return self._made[oldest]
         if len(self._made) == _MOST_BLOCKS:
             raise BackendError(f"at most {_MOST_BLOCKS} Simulations can be open at once; close() those that are done")
-        self._made.append(Block(backend, capacity, layout))
+        self._made.append(Block(backend, capacity, layout, slots))
         return self._made[-1]
 
     def give_back(self, block: Block) -> None:
-        self._free[block.capacity, block.layout].add(self._made.index(block))
+        self._free[block.capacity, block.layout, block.slots].add(self._made.index(block))
 
 
 _pools: weakref.WeakKeyDictionary[Backend, Pool] = weakref.WeakKeyDictionary()

@@ -14,32 +14,19 @@ TAICHI_TYPES = {np.int32: ti.i32, np.int64: ti.i64, np.float32: ti.f32, np.float
 Shapes = dict[str, tuple[int, ...]]
 
 
-class Record:
-    """The host uses `record["name"]` and `set`, between `pull` and `push`.
+def dense(builder: Any, shape: tuple[int, ...]) -> Any:
+    """The node on which to place fields of this shape."""
+    return builder.dense(ti.axes(*range(len(shape))), shape) if shape else builder
 
-    Kernels use `record.name[None]` for `values`, which are scalars, vectors or matrices, and `record.name[k]` for
-    `tables`. Only a table can take an index that is not known when compiling.
-    """
 
-    def __init__(self, builder: Any, dtype: Any, values: Shapes, tables: Shapes | None = None) -> None:
-        tables = tables or {}
-        self.members: list[Any] = []  # a scalar field for each number of the values
-        for name, shape in values.items():
-            field = (ti.field, ti.Vector.field, ti.Matrix.field)[len(shape)](*shape, TAICHI_TYPES[dtype])
-            builder.place(field)
-            setattr(self, name, field)
-            self.members += [field.get_scalar_field(*index) for index in np.ndindex(shape)] if shape else [field]
-        # Taichi warns of a longer unrolled loop.
-        self.some_members = [range(len(self.members))[k : k + 32] for k in range(0, len(self.members), 32)]
-        self.tables, size = [], len(self.members)  # each with its place among the numbers
-        for name, shape in tables.items():
-            field = ti.field(TAICHI_TYPES[dtype])
-            builder.dense(ti.axes(*range(len(shape))), shape).place(field)
-            setattr(self, name, field)
-            self.tables.append((field, size))
-            size += math.prod(shape)
-        self._flat = np.zeros(size, dtype)
-        self._named = self._flat.view([(name, dtype, shape) for name, shape in (values | tables).items()])
+class Numbers:
+    """The host's side of a record: it uses `record["name"]` and `set`, between `pull` and `push`."""
+
+    def __init__(self, dtype: Any, shapes: Shapes) -> None:
+        self.dtype, self.shapes = dtype, shapes
+        self.size = sum(map(math.prod, shapes.values()))
+        self._flat = np.zeros(self.size, dtype)
+        self._named = self._flat.view([(name, dtype, shape) for name, shape in shapes.items()])
 
     def __getitem__(self, name: str) -> Any:
         return self._named[name][0].tolist()
@@ -56,6 +43,34 @@ class Record:
 
     def clear(self) -> None:
         self._flat[:] = 0
+
+
+class Record(Numbers):
+    """Kernels use `record.name[None]` for `values`, which are scalars, vectors or matrices, and `record.name[k]` for
+    `tables`. Only a table can take an index that is not known when compiling.
+
+    With `slots`, every field has that axis in front, for replicas.
+    """
+
+    def __init__(self, builder: Any, dtype: Any, values: Shapes, tables: Shapes | None = None, slots: int = 0) -> None:
+        tables, front = tables or {}, (slots,) if slots else ()
+        super().__init__(dtype, values | tables)
+        self.members: list[Any] = []  # a scalar field for each number of the values
+        node = dense(builder, front)
+        for name, shape in values.items():
+            field = (ti.field, ti.Vector.field, ti.Matrix.field)[len(shape)](*shape, TAICHI_TYPES[dtype])
+            node.place(field)
+            setattr(self, name, field)
+            self.members += [field.get_scalar_field(*index) for index in np.ndindex(shape)] if shape else [field]
+        # Taichi warns of a longer unrolled loop.
+        self.some_members = [range(len(self.members))[k : k + 32] for k in range(0, len(self.members), 32)]
+        self.tables, size = [], len(self.members)  # each with its place among the numbers, and its shape
+        for name, shape in tables.items():
+            field = ti.field(TAICHI_TYPES[dtype])
+            dense(builder, front + shape).place(field)
+            setattr(self, name, field)
+            self.tables.append([field, size, shape])
+            size += math.prod(shape)
 
     def push(self) -> None:
         transfer.copy_record(self, self._flat, True)

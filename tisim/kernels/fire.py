@@ -32,6 +32,7 @@ HISTORY = ("potential_energy", "fmax", "torque", "stress_error", "group_energy")
 
 # The columns. The first three are maxima of squares, and the others sums.
 _FORCE2, _TORQUE2, _SPEED2, _ENERGY, _GROUP_ENERGY, _POWER, _VV, _FF, _CHANGE2, _VIRIAL = range(10)
+MAXIMA = _ENERGY
 _STRONGEST = 1e12  # a force between overlapping atoms is cut to this, so that its square stays finite
 _SHORTEST_STEP, _LONGEST_STEP = 0.75, 1.5  # times √stiffness; 2 is unstable
 _STIFFNESS_MEMORY, _SHORTEST_MEMORY, _LONGEST_MEMORY = 0.99, 0.25, 30.0
@@ -218,13 +219,8 @@ def finish_move(s: Template) -> None:
     next_phase(s)
 
 
-_SUM_BLOCKS, _SUM_TOTALS = summing_stages(
-    column_count, at_phase(Phase.SUM_BLOCKS), at_phase(Phase.SUM_TOTALS), next_phase, maxima=_ENERGY
-)
+SUMS = summing_stages(column_count, at_phase(Phase.SUM_BLOCKS), at_phase(Phase.SUM_TOTALS), next_phase, maxima=MAXIMA)
+MOVE = Stage(move, PER_ATOM, at_phase(Phase.DRIFT), finish_move)
 # Only the first launch is compiled for the model.
-EVALUATE = (Stage(evaluate_atom, PER_ATOM, at_phase(Phase.FORCE, list_is_whole), next_phase), _SUM_BLOCKS)
-DESCEND = (
-    _SUM_TOTALS,
-    Stage(decide, fixed_threads(1), at_phase(Phase.DECIDE), next_phase),
-    Stage(move, PER_ATOM, at_phase(Phase.DRIFT), finish_move),
-)
+EVALUATE = (Stage(evaluate_atom, PER_ATOM, at_phase(Phase.FORCE, list_is_whole), next_phase), SUMS[0])
+DESCEND = (SUMS[1], Stage(decide, fixed_threads(1), at_phase(Phase.DECIDE), next_phase), MOVE)

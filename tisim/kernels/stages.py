@@ -16,6 +16,7 @@ from typing import Any
 
 from tisim.backend.language import Array, Template, Value, func, kernel, ti
 from tisim.kernels.scope import scope_of
+from tisim.kernels.slices import array_places, scope_of_replica
 
 MOST_STAGES = 12  # in one kernel
 NO_ATOM = 2**31 - 1
@@ -216,8 +217,31 @@ def hand_on(stage: Template, s: Template, due: Value) -> None:
 
 
 @func
+def run_thread(stage: Template, s: Template, thread: Value) -> None:
+    due = stage.due(s)
+    if thread == 0:
+        hand_on(stage, s, due)
+    if due & (thread < stage.threads.count(s)):
+        stage.work(s, thread)
+
+
+@func
+def run_for_replicas(stage: Template, whole: Template) -> None:
+    """For those on the block's roster. Each has its own baton, so none waits for another."""
+    bound, count = ti.static(stage.threads.bound(whole.block), whole.block.roster.count)
+    for thread in range((count[None] if ti.static(whole.layout.ask_first) else whole.block.slots) * bound):
+        place = ti.raw_div(thread, bound)
+        if place < count[None]:
+            replica = whole.block.roster.order[place]
+            starts = [replica * whole.block.roster.strides[k] for k in ti.static(array_places(whole))]
+            run_thread(stage, ti.static(scope_of_replica(whole, replica, starts)), thread - place * bound)
+
+
+@func
 def run_stage(stage: Template, s: Template) -> None:
-    if ti.static(s.layout.ask_first):
+    if ti.static(s.block.slots):
+        run_for_replicas(stage, s)
+    elif ti.static(s.layout.ask_first):
         due = stage.due(s)
         hand_on(stage, s, due)
         for thread in range(ti.select(due, stage.threads.count(s), 0)):
@@ -225,11 +249,7 @@ def run_stage(stage: Template, s: Template) -> None:
     else:
         # A bound that is read from memory would cost a GPU one more launch.
         for thread in range(ti.static(stage.threads.bound(s.block))):
-            due = stage.due(s)
-            if thread == 0:
-                hand_on(stage, s, due)
-            if due & (thread < stage.threads.count(s)):
-                stage.work(s, thread)
+            run_thread(stage, s, thread)
 
 
 @func

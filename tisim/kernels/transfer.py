@@ -1,6 +1,7 @@
 """Copies between NumPy arrays and fields."""
 
 from tisim.backend.language import Array, Template, Value, func, kernel, ti
+from tisim.kernels.slices import View
 
 
 @func
@@ -11,17 +12,36 @@ def copy_number(field: Template, index: Template, values: Template, k: Value, to
         values[k] = field[index]
 
 
+@func
+def copy_numbers(record: Template, values: Template, start: Value, to_device: Template) -> None:
+    for some in ti.static(record.some_members):
+        for k in ti.static(some):
+            copy_number(record.members[k], None, values, start + k, to_device)
+    for table, first, shape in ti.static(record.tables):
+        k = start + first
+        for index in ti.grouped(ti.ndrange(*shape)):
+            copy_number(table, index, values, k, to_device)
+            k += 1
+
+
 @kernel
 def copy_record(record: Template, values: Array, to_device: Template):
-    for _ in range(1):  # one launch, in which the loops below are serial
-        for some in ti.static(record.some_members):
-            for k in ti.static(some):
-                copy_number(record.members[k], None, values, k, to_device)
-        for table, first in ti.static(record.tables):
-            k = first
-            for index in ti.grouped(ti.ndrange(*table.shape)):
-                copy_number(table, index, values, k, to_device)
-                k += 1
+    for _ in range(1):  # one launch, in which the loops within are serial
+        copy_numbers(record, values, 0, to_device)
+
+
+@kernel
+def copy_records(record: Template, first_replica: int, values: Array, to_device: Template):
+    for row in range(values.shape[0] // record.size):
+        replica = first_replica + row
+        copy_numbers(ti.static([View(record, replica)])[0], values, row * record.size, to_device)
+
+
+@kernel
+def copy_parts(source: Array, source_stride: int, target: Array, first: int, stride: int):
+    """Lays the source's parts into the target, from `first` on and a stride apart."""
+    for k in range(source.shape[0]):
+        target[first + k // source_stride * stride + k % source_stride] = source[k]
 
 
 @kernel

@@ -70,7 +70,6 @@ def relax(session: Session, goal: Goal, max_steps: int, outputs: Sequence[Output
     try:
         with status_line("relaxing", show=progress) as show:
             stalled = descend(descent, max_steps, outputs, show)
-        history = {name: frozen(column) for name, column in descent.history.items() if name != "group_energy"}
         if not descent.converged:
             warnings.warn(shortfall(descent, stalled=stalled), stacklevel=3)
         _keep(descent, session)
@@ -79,6 +78,11 @@ def relax(session: Session, goal: Goal, max_steps: int, outputs: Sequence[Output
         raise
     finally:
         descent.close()
+    return outcome_of(descent)
+
+
+def outcome_of(descent: Descent) -> Relaxation:
+    history = {name: frozen(column) for name, column in descent.history.items() if name != "group_energy"}
     last = {name: float(column[-1]) for name, column in history.items()}
     history["step"] = frozen(np.arange(descent.step + 1))
     return Relaxation(descent.converged, descent.step, **last, history=MappingProxyType(history))
@@ -91,8 +95,7 @@ def descend(
     with flushed(outputs):
         _descend_whole_steps(descent, 0)
         while True:
-            step = descent.step
-            stalled = step % LONGEST_STRIDE == 0 and descent.has_stalled
+            step, stalled = descent.step, gives_up(descent)
             is_over = descent.converged or stalled or step == max_steps
             for output in outputs:
                 if is_over or output._wants(State(descent)):
@@ -101,10 +104,18 @@ def descend(
                 return stalled and not descent.converged
             if show:
                 show(f"step {step:,}, {_errors_of(descent)}")
-            # What is queued past the end is wasted, so a young relaxation takes short strides.
-            stride = min(max(_FIRST_STRIDE, step // 2), LONGEST_STRIDE - step % LONGEST_STRIDE, max_steps - step)
             due = (output._cadence.steps_until(step, descent.clock) for output in outputs)
-            _descend_whole_steps(descent, min([stride, *due]))
+            _descend_whole_steps(descent, min([stride_of(descent, max_steps), *due]))
+
+
+def gives_up(descent: Descent) -> bool:
+    return descent.step % LONGEST_STRIDE == 0 and descent.has_stalled
+
+
+def stride_of(descent: Descent, max_steps: int) -> int:
+    """What is queued past the end is wasted, so a young relaxation takes short strides."""
+    step = descent.step
+    return min(max(_FIRST_STRIDE, step // 2), LONGEST_STRIDE - step % LONGEST_STRIDE, max_steps - step)
 
 
 def _descend_whole_steps(descent: Descent, steps: int) -> None:
