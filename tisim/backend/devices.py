@@ -21,6 +21,7 @@ class Device:
     index: int
     name: str
     software: bool = False  # a Vulkan driver that runs on the CPU, slower than the CPU backend
+    memory: int = 0  # in bytes; none means that it shares the host's
 
 
 def usable_cores() -> int:
@@ -36,7 +37,7 @@ def devices_of(arch: str) -> tuple[Device, ...]:
     script = Path(__file__).with_name("probe.py")
     probe = subprocess.run([sys.executable, "-I", "-S", script, arch], capture_output=True, text=True, check=False)
     found = json.loads(probe.stdout.splitlines()[-1]) if probe.returncode == 0 else []
-    devices = [Device(arch, index, name, software) for index, (name, software) in enumerate(found)]
+    devices = [Device(arch, index, *facts) for index, facts in enumerate(found)]
     return tuple(sorted(devices, key=lambda device: device.software))
 
 

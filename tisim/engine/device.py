@@ -17,7 +17,7 @@ from tisim.checks import Floats
 from tisim.dynamics.passes import Passes
 from tisim.dynamics.roles import Roles
 from tisim.errors import BackendError
-from tisim.fields import arrays, layout
+from tisim.fields import arrays, budget, layout
 from tisim.fields.atomics import drops_atomics, whole_atomics
 from tisim.fields.block import pool_of
 from tisim.fields.courses import pack_courses
@@ -28,7 +28,7 @@ from tisim.forces.binding import Binding
 from tisim.forces.model import Prepared
 from tisim.kernels import transfer
 from tisim.kernels.report import column_count
-from tisim.kernels.scope import TERM_CONSTANTS, CompiledTerm, Formula, Geometry, Medium, Variant, reads_density
+from tisim.kernels.scope import TERM_CONSTANTS, CompiledTerm, Formula, Geometry, Layout, Medium, Variant, reads_density
 from tisim.kernels.stages import NO_ATOM, Stage, run_on_four, run_on_six, run_on_two
 from tisim.kernels.updates import Destination
 from tisim.schedules import Scaled, value_at
@@ -88,14 +88,14 @@ class Loaded:
         self.gathers = any(term.formula.gathers for term in self.terms)
         self.constant_words = len(self.terms) * TERM_CONSTANTS
         self.frame.check_resolution(types_of(backend).fraction)
-        self._take_block()
-        self.status, self.settings = self.block.status, self.block.settings
-        self._launches: dict[tuple[Stage, ...], Callable[[], None]] = {}
-
         listing = binding.listing
         ranges = np.where(listing.cutoffs > 0, np.minimum(listing.cutoffs, frame.cutoff) + frame.skin, 0)
         self._tiers = Tiers(self.frame, ranges, np.bincount(system.types))
         self.features = features_of(listing, self._tiers, frame)
+        self._take_block()
+        self.status, self.settings = self.block.status, self.block.settings
+        self._launches: dict[tuple[Stage, ...], Callable[[], None]] = {}
+
         topology, first_header = pack_topology(listing, self._tiers, ranges)
         self._write_records(system, binding, seed, first_header)
         parameters = [self._parameters(term, time) for term in binding.terms] + self.rig.parameters() * bool(self.rig)
@@ -176,12 +176,10 @@ class Loaded:
 
     def size_rows(self, lengths: Sequence[int]) -> None:
         """Makes room for so many entries in each row of each tier, and asks for the build that fills them."""
-        places, entries = arrays.row_places(self.block, self._tiers.atoms, lengths)
+        places, entries = arrays.row_places(self.block.layout, self._tiers.atoms, lengths)
         self._discard("rows", "outer_rows", "partners", "couplings")  # frees the old ones first
         with_images = self.frame.geometry is Geometry.THIN
-        words = self.magnetic + 3 * any(formula.spin_pair for formula in self.formulas)  # a coupling and a separation
-        words += 2 * (self.passes.medium is Medium.PERIODIC)
-        lists = arrays.lists_of(self.block, entries, with_images=with_images, coupling_words=words)
+        lists = arrays.lists_of(self.block, entries, with_images=with_images, coupling_words=self._coupling_words())
         if self.passes.listing:
             outer = lists["rows"].shape[0] * self.features.pruning
             lists["outer_rows"] = arrays.device_array(lists["rows"].dtype, outer, "the outer lists")
@@ -246,9 +244,32 @@ class Loaded:
     def _take_block(self) -> None:
         arch, capacity, pool = self.backend.arch, layout.capacity_for(self.count), pool_of(self.backend)
         self.searches_all_pairs = layout.searches_all_pairs(arch, self.count)
-        self.block = pool.take(self.backend, capacity, layout.layout_for(arch, capacity, _row_length(self, self.frame)))
+        arrangement = layout.layout_for(arch, capacity, _row_length(self, self.frame))
+        self._check_room(capacity, arrangement)
+        self.block = pool.take(self.backend, capacity, arrangement)
         self.release: Callable[[], object] = weakref.finalize(self, pool.give_back, self.block)
         self.arrays: dict[str, DeviceArray] = {}
+
+    def _check_room(self, places: int, arrangement: Layout, copies: int = 1) -> None:
+        """For what grows with the atoms of so many copies of the system, in a block with these places in all."""
+        lengths = self._tiers.expected_row_lengths(arrangement.lanes)
+        entries = copies * arrays.row_places(arrangement, self._tiers.atoms, lengths)[1]
+        rows, words = entries * (1 + (self.frame.geometry is Geometry.THIN)), self._coupling_words()
+        real, extent = np.dtype(types_of(self.backend).real).itemsize, budget.Extent.of
+        parts = {
+            "neighbour lists": extent(rows, 4),
+            "outer lists": extent(rows * self.features.pruning, 4),
+            "coupled partners": extent(entries * bool(words), 4),
+            "couplings": extent(entries * words, real),
+            "reports": extent(copies * self.count * column_count(len(self.terms)), real),
+            "fields": budget.extent_of_fields(self.backend, places, arrangement.lanes),
+        }
+        budget.check_room(self.backend, f"{copies:,} replicas of " * (copies > 1) + f"{self.count:,} atoms", parts)
+
+    def _coupling_words(self) -> int:
+        """For each entry of a list."""
+        words = self.magnetic + 3 * any(formula.spin_pair for formula in self.formulas)  # a coupling and a separation
+        return words + 2 * (self.passes.medium is Medium.PERIODIC)
 
     def _load_tables(self, parameters: Sequence[Sequence[arrays.Parameter]]) -> None:
         self.adopt(tables=arrays.copied_to_device(arrays.pack_tables(self.block, parameters), "the model's tables"))

@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tisim import backend
 from tisim.backend.language import DeviceArray, ti
 from tisim.checks import Floats
 from tisim.errors import InputError
+from tisim.fields import budget
 from tisim.fields.block import Block
 from tisim.fields.frame import Frame
 from tisim.fields.record import TAICHI_TYPES
-from tisim.kernels.scope import TERM_CONSTANTS, WIDEST_TILE
+from tisim.kernels.scope import TERM_CONSTANTS, WIDEST_TILE, Layout
 from tisim.system import System
 
-_MOST_WORDS = 2**31 - 1  # Taichi's indices have 32 bits
 _LARGEST = 1e30  # in 32 bits, whatever a larger constant multiplies may have been flushed to zero
 
 
@@ -48,9 +49,11 @@ class Placed(NamedTuple):
 
 
 def device_array(dtype: Any, length: int, what: str) -> DeviceArray:
-    if length > _MOST_WORDS:
-        raise InputError(f"{what} need {length:,} words, and the limit is {_MOST_WORDS:,}")
-    return DeviceArray(dtype, max(length, 1))
+    running, extent = backend.current(), budget.Extent.of(length, 8 if dtype in (ti.i64, ti.f64) else 4)
+    budget.check_more(running, what, extent)
+    array = DeviceArray(dtype, max(length, 1))
+    budget.book(running, array, extent)
+    return array
 
 
 def copied_to_device(values: NDArray[Any], what: str) -> DeviceArray:
@@ -69,14 +72,17 @@ def lists_of(block: Block, entries: int, *, with_images: bool, coupling_words: i
     }
 
 
-def row_places(block: Block, atoms: NDArray[Any], lengths: Sequence[int]) -> tuple[dict[str, Any], int]:
+def row_places(layout: Layout, atoms: NDArray[Any], lengths: Sequence[int]) -> tuple[dict[str, Any], int]:
     """Where each tier's rows lie, given its atoms and the least length of its rows; and the entries in all."""
-    layout = block.layout
     bounds = np.cumsum([0, *atoms]) * layout.lanes
     lines = _rounded_up(bounds[1:], WIDEST_TILE) - (bounds[:-1] & -WIDEST_TILE)
     capacities = _rounded_up(np.array(lengths), layout.unroll)
     words = np.cumsum([0, *(lines * capacities * (atoms > 0))])
-    places = {"row_capacity": capacities, "first_row": bounds[:-1], "first_word": np.minimum(words[:-1], _MOST_WORDS)}
+    places = {
+        "row_capacity": capacities,
+        "first_row": bounds[:-1],
+        "first_word": np.minimum(words[:-1], budget.MOST_WORDS),
+    }
     return places, int(words[-1])
 
 
@@ -131,7 +137,7 @@ def pack_tables(block: Block, parameters: Sequence[Sequence[Parameter]]) -> NDAr
                 with np.errstate(over="ignore"):  # an infinite force is reported when it acts
                     parts.append(table.astype(block.types.real))
             elif isinstance(parameter, Scratch):
-                whole[which] = min(rooms.pop(0).start, _MOST_WORDS)
+                whole[which] = min(rooms.pop(0).start, budget.MOST_WORDS)
             else:
                 (whole if isinstance(parameter, int) else head)[which] = parameter
     return np.concatenate(parts)

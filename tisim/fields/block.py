@@ -14,6 +14,7 @@ import numpy as np
 from tisim.backend.language import ti
 from tisim.backend.runtime import Backend, types_of
 from tisim.errors import BackendError
+from tisim.fields import budget
 from tisim.fields.record import TAICHI_TYPES, Record, Shapes, dense
 from tisim.kernels.baths.grid import MOST_LINKS_A_CELL
 from tisim.kernels.fire import HISTORY, HISTORY_ROWS
@@ -289,7 +290,11 @@ class Pool:
             return self._made[oldest]
         if len(self._made) == _MOST_BLOCKS:
             raise BackendError(f"at most {_MOST_BLOCKS} Simulations can be open at once; close() those that are done")
+        places = capacity * max(slots, 1)
+        extent = budget.extent_of_fields(backend, places, layout.lanes)
+        budget.check_more(backend, f"the fields for {places:,} atoms", extent)
         self._made.append(Block(backend, capacity, layout, slots))
+        budget.book(backend, self._made[-1], extent)
         return self._made[-1]
 
     def give_back(self, block: Block) -> None:

@@ -16,14 +16,14 @@ from tisim.engine.queue import Queue
 from tisim.engine.session import Loader, Session
 from tisim.fields import layout
 from tisim.fields.arrays import Parameter
-from tisim.fields.block import Block
+from tisim.fields.block import Block, pool_of
 from tisim.fields.frame import Frame
 from tisim.kernels.magnetic.plan import ROUND_BITS
-from tisim.kernels.scope import Observing, Variant
+from tisim.kernels.scope import Layout, Observing, Variant
 from tisim.kernels.slices import View
 from tisim.kernels.stages import Stage
 from tisim.replicas.mirror import Row
-from tisim.replicas.storage import RECORDS, Storage
+from tisim.replicas.storage import RECORDS, Storage, capacity_of_replica, slots_for
 from tisim.system import System
 
 
@@ -31,12 +31,16 @@ class Quarters:
     """The storage of so many replicas, which is taken when the first needs it."""
 
     def __init__(self, count: int, atoms: int) -> None:
-        self.count, self._atoms = count, atoms
+        self.count, self._capacity = count, capacity_of_replica(atoms)
         self._storage: Storage | None = None
 
-    def on(self, backend: Backend) -> Storage:
+    def on(self, backend: Backend, check_room: Callable[[int, Layout, int], None]) -> Storage:
         if self._storage is None or self._storage.backend is not backend:
-            self._storage = Storage(backend, self.count, self._atoms)
+            slots = slots_for(self.count, self._capacity)
+            arrangement = layout.layout_for(backend.arch, slots * self._capacity)
+            check_room(slots * self._capacity, arrangement, self.count)
+            block = pool_of(backend).take(backend, self._capacity, arrangement, slots)
+            self._storage = Storage(backend, block, self.count)
         return self._storage
 
     def release(self) -> None:
@@ -52,7 +56,7 @@ class Berth(Loader):
         self._quarters, self.replica, self.noun, self.copies = quarters, replica, noun, quarters.count
 
     def engine(self, session: Session, device: Backend, system: System, frame: Frame, roles: Roles) -> Engine:
-        loaded = _Loaded(self._quarters.on(device), self.replica, session, system, frame)
+        loaded = _Loaded(device, self._quarters, self.replica, session, system, frame)
         return ReplicaEngine(loaded, session.step, session.clock, roles)
 
 
@@ -82,9 +86,11 @@ class _BlockPart:
 
 
 class _Loaded(Loaded):
-    def __init__(self, storage: Storage, replica: int, session: Session, system: System, frame: Frame) -> None:
-        self.storage, self.replica = storage, replica
-        super().__init__(storage.backend, system, session.binding, session.seed, session.ids, session.time, frame)
+    def __init__(
+        self, backend: Backend, quarters: Quarters, replica: int, session: Session, system: System, frame: Frame
+    ) -> None:
+        self._quarters, self.replica = quarters, replica
+        super().__init__(backend, system, session.binding, session.seed, session.ids, session.time, frame)
 
     def adopt(self, **named: DeviceArray) -> None:
         for name, part in named.items():
@@ -94,6 +100,7 @@ class _Loaded(Loaded):
         return self.replica * self.storage.strides["columns"] + super().column_start(column)
 
     def _take_block(self) -> None:
+        self.storage = self._quarters.on(self.backend, self._check_room)
         self.searches_all_pairs = layout.searches_all_pairs(self.backend.arch, self.count * self.storage.count)
         self.block = cast(Block, _BlockPart(self.storage, self.replica))
         self.release = functools.partial(self.storage.leave, self.replica)

@@ -14,7 +14,7 @@ from tisim.backend.language import DeviceArray, ti
 from tisim.engine.device import compiled
 from tisim.errors import InputError
 from tisim.fields import arrays, layout
-from tisim.fields.block import pool_of
+from tisim.fields.block import Block, pool_of
 from tisim.kernels import transfer
 from tisim.kernels.report import MOST_TERMS
 from tisim.kernels.scope import Scope, Variant
@@ -32,6 +32,10 @@ _GROWTH = 1.15
 
 def capacity_of_replica(atoms: int) -> int:
     return _size_class(atoms, _SMALLEST_CAPACITY)
+
+
+def slots_for(count: int, capacity: int) -> int:
+    return _size_class(count, max(1, layout.SMALLEST_CAPACITY // capacity))
 
 
 def check_fits(count: int, atoms: int) -> None:
@@ -58,11 +62,9 @@ class Storage:
     only a head of constants, whose starts lead to tables that equal replicas share, and so keep in the cache.
     """
 
-    def __init__(self, backend: Backend, count: int, atoms: int) -> None:
-        self.backend, self.count, capacity, pool = backend, count, capacity_of_replica(atoms), pool_of(backend)
-        slots = _size_class(count, max(1, layout.SMALLEST_CAPACITY // capacity))
-        self.block = pool.take(backend, capacity, layout.layout_for(backend.arch, slots * capacity), slots)
-        self.release = weakref.finalize(self, pool.give_back, self.block)
+    def __init__(self, backend: Backend, block: Block, count: int) -> None:
+        self.backend, self.block, self.count = backend, block, count
+        self.release = weakref.finalize(self, pool_of(backend).give_back, block)
         self.arrays: dict[str, DeviceArray] = {}
         self.strides = {"tables": _HEAD}
         self._traffic = _Traffic()
