@@ -120,3 +120,4 @@ def test_one_call_gives_the_same_model(name, force_field):
     assert not any(isinstance(part, ts.Constraints) for part in model)
     energy = ts.Simulation(system, model).state.potential_energy / ts.kJ_per_mol
     assert energy == pytest.approx(case.entry["total_energy"], rel=1e-5)
+    assert "polarization='direct'" in repr(model.replace("multipoles", polarization="direct")["multipoles"])

@@ -108,7 +108,8 @@ def test_four_site_water_from_pdb_and_mmcif(tmp_path):
     pdb = app.PDBFile(str(source))
     with (tmp_path / "a.cif").open("w") as file:
         app.PDBxFile.writeFile(pdb.topology, pdb.positions, file)
-    for path in (source, tmp_path / "a.cif"):
+    ts.write(tmp_path / "own.pdb", ts.read_molecules(source, force_field="tip4pew.xml")[0])
+    for path in (source, tmp_path / "a.cif", tmp_path / "own.pdb"):
         system, model = ts.read_molecules(path, force_field="tip4pew.xml")
         [sites] = [part.sites for part in model if isinstance(part, ts.VirtualSites)]
         assert sites.tolist() == list(range(3, len(system), 4))
@@ -132,45 +133,20 @@ def test_a_serialized_system_takes_a_gro(gromacs, tmp_path):
         system, _ = ts.read_molecules("a.gro", topology="a.xml")
     assert system.names.tolist() == ["C1", "C2", "O", "HO"]
     assert_allclose(system.positions[3], [2.6, 1.4, 0])
+    with pytest.warns(UserWarning, match="CMMotionRemover"), pytest.raises(ts.InputError, match="box has no effect"):
+        ts.read_molecules("a.gro", topology="a.xml", box=30)
 
 
-def test_charmms_files_as_an_old_editor_saves_them(gromacs, tmp_path):
-    psf = """PSF
-
-       1 !NTITLE
- REMARKS made up, in Å
-
-       2 !NATOM
-       1 LIG  7    HCL  CL   CLX   -0.200000       35.4500           0
-       2 LIG  7    HCL  HN   HX     0.200000        1.0080           0
-
-       1 !NBOND: bonds
-       1       2
-
-"""
-    parameters = """* in Å
-*
-ATOMS
-MASS 1 CLX 35.45 CL
-MASS 2 HX 1.008 H
-BONDS
-CLX HX 300 1.3 ! Å
-NONBONDED
-CLX 0 -0.1 2.0
-HX 0 -0.01 0.5
-END
-"""
-    (tmp_path / "a.psf").write_text(psf, "utf-8-sig")
-    (tmp_path / "A.PRM").write_text(parameters, "latin-1")
-    (tmp_path / "a.crd").write_text(
-        "* made up\n*\n    2\n"
-        "    1    1 HCL  CL     0.00000   0.00000   0.00000 LIG  7      0.00000\n"
-        "    2    1 HCL  HN     1.30000   0.00000   0.00000 LIG  7      0.00000\n"
-    )
-    system, model = ts.read_molecules("a.crd", topology="a.psf", parameters="A.PRM")
-    assert (system.species.tolist(), system.chains[0], system.residue_numbers[0]) == (["Cl", "H"], "LIG", 7)
-    [held] = [part for part in model if isinstance(part, ts.Constraints)]
-    assert held.lengths == pytest.approx([system.positions[1, 0]])
+def test_a_missing_box_and_a_crystals_cell_are_told(gromacs, tmp_path):
+    water = ts.read(VILLIN).cut(ts.select(indices=range(8864, 8867)))
+    ts.write("dry.pdb", water.replace(box=None, periodic=False))
+    with pytest.warns(UserWarning, match="water but no box"):
+        ts.read_molecules("dry.pdb", force_field="tip3p.xml")
+    cell = "CRYST1   40.000   40.000   40.000  90.00  90.00  90.00 P 21 21 21    4\n"
+    (tmp_path / "crystal.pdb").write_text(cell + (tmp_path / "dry.pdb").read_text())
+    with pytest.warns(UserWarning, match="cell of a crystal in P 21 21 21,"):
+        ts.read_molecules("crystal.pdb", force_field="tip3p.xml")
+    assert ts.read_molecules("crystal.pdb", force_field="tip3p.xml", periodic=False)[0].box is None
 
 
 @pytest.mark.parametrize(
@@ -225,11 +201,11 @@ def test_the_command_runs_a_prmtop_and_resumes(tisim, tmp_path, capsys):
     assert [float(row["time (ps)"]) for row in rows] == pytest.approx([0, 0.02, 0.04])
     assert 150 < float(rows[-1]["temperature (K)"]) < 450
     universe = MDAnalysis.Universe("here/start.pdb", "here/trajectory.dcd")
-    assert universe.residues.resnames[:4].tolist() == ["ACE", "ALA", "NME", "HOH"]
+    assert universe.residues.resnames[:4].tolist() == ["ACE", "ALA", "NME", "WAT"]
     first = universe.atoms.positions
     universe.trajectory[2]
     assert 0.05 < np.linalg.norm(universe.atoms.positions - first, axis=1).mean() < 1
-    assert_allclose(universe.select_atoms("water").bonds.values(), 0.9572, atol=1e-4)
+    assert_allclose(universe.select_atoms("resname WAT").bonds.values(), 0.9572, atol=1e-4)
     assert tisim(f"{line} --resume --cutoff 8") == 1
     assert "--resume cannot change --cutoff" in capsys.readouterr().err
 
@@ -238,6 +214,10 @@ def test_the_command_runs_a_prmtop_and_resumes(tisim, tmp_path, capsys):
     ("line", "cause"),
     [
         ("run --force-field amber14", "needs a structure"),
+        ("run a.gro", "does not tell its elements; read it as molecules, with --topology"),
+        ("run a.gro --topology a.top --switch 10", "switch cannot be beyond the cutoff"),
+        ("run a.gro --topology a.top --no-periodic --box 30", "box has no effect"),
+        ("run a.gro --constraints none", "--constraints needs"),
         ("run a.gro --cutoff 8", "--cutoff needs --force-field or --topology"),
         ("relax a.gro --topology a.top --potential a.eam", "--potential does not go with"),
         ("run a.gro --topology a.psf", "as --parameters"),

@@ -9,7 +9,7 @@ import numpy as np
 import tisim as ts
 
 FILES = ("start.pdb", "trajectory.dcd")
-SETTINGS = ("force_field", "box", "cutoff", "hydrogen_mass")
+SETTINGS = ("force_field", "box", "periodic", "cutoff", "switch", "constraints", "hydrogen_mass")
 _CLASH, _RELIEF, _MOST_STEPS = 15.0, 3.0, 500  # eV/Å; the largest force in warm water is about 5
 
 
@@ -24,7 +24,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--topology", type=Path, metavar="FILE", help="a PSF, prmtop, GROMACS top, or OpenMM System XML")
     group.add_argument("--parameters", nargs="+", type=Path, metavar="FILE", help="CHARMM's, for a PSF")
     group.add_argument("--box", nargs="+", type=float, metavar="A", help="one length or three, in place of the file's")
+    group.add_argument("--periodic", action=argparse.BooleanOptionalAction, help="default: whether there is a box")
     group.add_argument("--cutoff", type=float, metavar="A", help="default: 9, or 12 for CHARMM; none without a box")
+    group.add_argument("--switch", type=float, metavar="A", help="of Lennard-Jones; default: none, or 10 for CHARMM")
+    group.add_argument(
+        "--constraints", choices=("hydrogen", "bonds", "none"), help="default: hydrogen, or none for AMOEBA"
+    )
     group.add_argument("--hydrogen-mass", type=float, metavar="U", help="3 or so allows --dt 4")
 
 

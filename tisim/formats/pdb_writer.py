@@ -92,7 +92,9 @@ def _chain_ends(system: System) -> Flags:
 
 
 def _connections(system: System) -> Iterator[str]:
-    ends = np.unique(np.concatenate([system.bonds, system.bonds[:, ::-1]]), axis=0).tolist()
+    """A force field's templates do not bond a virtual site, and would not match if the file did."""
+    bonds = system.bonds[(system.masses[system.bonds] > 0).all(axis=1)]
+    ends = np.unique(np.concatenate([bonds, bonds[:, ::-1]]), axis=0).tolist()
     for atom, pairs in itertools.groupby(ends, key=lambda pair: pair[0]):
         partners = [_serial(partner) for _, partner in pairs]
         for start in range(0, len(partners), 4):

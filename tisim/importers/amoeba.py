@@ -11,6 +11,7 @@ from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.forces import BufferedVanDerWaals, Kirkwood, Multipoles, SolventDispersion
 from tisim.forces.amoeba.multipoles import FRAMES
+from tisim.forces.amoeba.polarization import MAX_ITERATIONS, TOLERANCE
 from tisim.formats.openmm_xml import Record, indices, numbers
 from tisim.importers.assembly import Assembly, Reader
 from tisim.system import System
@@ -123,7 +124,9 @@ def _polarization(force: Record) -> dict[str, Any]:
     mode = _choice(force, "polarizationType", ("mutual", "direct", "extrapolated"))
     if mode == "mutual":
         tolerance, limit = force.number("mutualInducedTargetEpsilon"), force.integer("mutualInducedMaxIterations")
-        return {"tolerance": tolerance, "max_iterations": limit}
+        # Defaults are left unsaid, or they would stand in the way of a change of mode.
+        limits = {"tolerance": (tolerance, TOLERANCE), "max_iterations": (limit, MAX_ITERATIONS)}
+        return {name: value for name, (value, default) in limits.items() if value != default}
     if mode == "direct":
         return {"polarization": mode}
     given = force.section("ExtrapolationCoefficients")

@@ -12,6 +12,7 @@ from openmm import app
 
 from tisim.errors import InputError
 from tisim.formats import text
+from tisim.importers import written_names
 from tisim.system import System
 from tisim.system.ase_atoms import NO_ELEMENT
 from tisim.system.elements import element_with_mass
@@ -45,6 +46,8 @@ class Topology(app.GromacsTopFile):  # type: ignore[misc]
         for kind, starts in self._kinds():
             self._choose_maps(kind)
             self._complete(kind, [atoms[start : start + len(kind.atoms)] for start in starts])
+        molecules, residues = np.array([(atom.residue.chain.index, atom.residue.index) for atom in atoms]).T
+        self.names = {"chains": written_names.lettered_polymers(molecules, residues)}
 
     def createSystem(self, **options: Any) -> Any:
         if not options["rigidWater"] and (rigid := self._settled & {kind.name for kind, _ in self._kinds()}):

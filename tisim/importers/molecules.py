@@ -17,7 +17,7 @@ from tisim.forces import Model
 from tisim.formats import openmm_xml, read, text
 from tisim.formats.text import PathLike
 from tisim.importers import openmm_objects, written_names
-from tisim.importers.openmm_files import LISTINGS, STRUCTURES, TOPOLOGIES, Files, suffix_of
+from tisim.importers.openmm_files import LISTINGS, STRUCTURES, Files, kind_of_topology, suffix_of
 from tisim.importers.openmm_system import converted, from_openmm
 from tisim.system import System, arguments
 from tisim.system.chemistry import WATERS
@@ -99,6 +99,9 @@ def read_molecules(
             system, model = _through_openmm(
                 Files(Path(scratch)), kind, structure, topology, sources, given_box, periodic, settings
             )
+    if given_box is not None and system.box is None:
+        cause = f"{topology} has no periodic force" if kind == "xml" else "an implicit solvent is not periodic"
+        raise InputError(f"box has no effect, since {cause}")
     if hydrogen_mass is not None:
         mass = checks.positive("hydrogen_mass", hydrogen_mass)
         system = system.repartition_hydrogen_mass(
@@ -110,9 +113,7 @@ def read_molecules(
 def _kind_of_input(force_field: Any, topology: Any, parameters: Any) -> str:
     if (not force_field) == (topology is None):
         raise InputError("give either force_field=, such as 'amber14', or topology=, a PSF, prmtop, top or XML file")
-    kind = "force field" if topology is None else TOPOLOGIES.get(suffix_of(text.as_path(topology)))
-    if kind is None:
-        raise InputError(f"{topology}: the name of a topology must end in {', '.join(TOPOLOGIES)}")
+    kind = "force field" if topology is None else kind_of_topology(text.as_path(topology))
     if kind == "psf" and not parameters:
         raise InputError(f"{topology} holds no parameters; give CHARMM's files as parameters=")
     if kind != "psf" and parameters:
@@ -154,6 +155,7 @@ def _through_openmm(
     settings: _Settings,
 ) -> tuple[System, Model]:
     coordinates = files.coordinates(structure, for_amber=kind == "prmtop")
+    is_box_the_files = box is None
     box = coordinates.box if box is None else box
     if kind == "force field":
         if coordinates.topology is None:
@@ -163,8 +165,7 @@ def _through_openmm(
         inputs = [topology]
     else:
         origin = text.as_path(topology_file)
-        inputs = [files.charmm_parameters(sources)] if kind == "psf" else []
-        maker = files.topology(origin, box, *inputs)
+        maker, inputs = files.topology(kind, origin, box, sources)
         topology = maker.topology
     forces = {type(one).__name__ for one in maker.getGenerators()} if kind == "force field" else set()
     is_implicit = "AmoebaGeneralizedKirkwoodGenerator" in forces
@@ -173,16 +174,16 @@ def _through_openmm(
     is_periodic = topology.getPeriodicBoxVectors() is not None and periodic is not False and not is_implicit
     if periodic and not is_periodic:
         raise InputError(f"{structure} has no box; give one with box=")
-    if kind == "psf" and not is_periodic and periodic is None and _has_water(topology):
-        raise InputError(f"{structure} has water but no box; give one with box=, or periodic=False for a droplet")
-    is_charmm = kind == "psf" or (kind == "force field" and any("charmm" in str(one).lower() for one in sources))
+    if periodic is None and not is_implicit and is_box_the_files:
+        _doubt_box(structure, kind, topology, coordinates.space_group)
+    is_charmm = kind == "psf" or (kind == "force field" and any("charmm" in one.name.lower() for one in sources))
     if "AmoebaMultipoleGenerator" in forces:
         options = _amoeba_options(settings, is_periodic=is_periodic)
     else:
         options = _options(settings, is_periodic=is_periodic, is_charmm=is_charmm)
     if "flexibleConstraints" in inspect.signature(maker.createSystem).parameters:
         options["flexibleConstraints"] = False
-    known = openmm_objects.labels_of(topology)
+    known = openmm_objects.labels_of(topology) | ({} if kind == "force field" else maker.names)
     if len(coordinates.positions) != len(known["names"]):
         raise InputError(f"{origin} has {len(known['names']):,} atoms, and {structure} {len(coordinates.positions):,}")
     made = files.parameterized(origin, maker, *inputs, **options)
@@ -206,13 +207,19 @@ def _labels(
         return known | written
     if kind == "psf" or not any(written.get("chains", ())):  # a PSF's segments are the chains that its users know
         written = {name: values for name, values in written.items() if name != "chains"}
-    if kind == "top":
-        known = known | {"chains": written_names.lettered_polymers(known)}
     return known | written_names.fitting(written, known, structure, topology)
 
 
-def _has_water(topology: Any) -> bool:
-    return any(residue.name in WATERS for residue in topology.residues())
+def _doubt_box(structure: Path, kind: str, topology: Any, space_group: str) -> None:
+    if topology.getPeriodicBoxVectors() is not None:
+        if space_group.replace(" ", "") != "P1":
+            doubt = f"its box is the cell of a crystal in {space_group}, whose other copies are not made"
+            text.warn(structure, f"{doubt}; give another with box=, or periodic=False for none")
+    elif kind != "prmtop" and any(residue.name in WATERS for residue in topology.residues()):  # a prmtop says if so
+        doubt = "has water but no box; give one with box=, or periodic=False for a droplet"
+        if kind == "psf":  # CHARMM's files seldom hold their box
+            raise InputError(f"{structure} {doubt}")
+        text.warn(structure, f"it {doubt}")
 
 
 def _options(settings: _Settings, *, is_periodic: bool, is_charmm: bool) -> dict[str, Any]:

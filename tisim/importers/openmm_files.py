@@ -1,6 +1,7 @@
 """Has OpenMM read coordinates and topologies, and assign parameters. It computes nothing else."""
 
-import tempfile
+import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,25 +13,39 @@ import numpy as np
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.formats import listings, text
-from tisim.importers import force_fields, written_names
+from tisim.importers import charmm_parameters, force_fields, written_names
 from tisim.importers.openmm_objects import import_openmm, in_angstroms
 from tisim.units import nm
 
-TOPOLOGIES = {".psf": "psf", ".prmtop": "prmtop", ".parm7": "prmtop", ".top": "top", ".xml": "xml"}
+_PRMTOP = (".prmtop", ".parm7", ".prm7", ".parm")
+_TOPOLOGIES = {".psf": "psf", **dict.fromkeys(_PRMTOP, "prmtop"), ".top": "top", ".xml": "xml"}
 LISTINGS = {".gro": listings.read_gro, ".crd": listings.read_crd, ".cor": listings.read_crd}
 _PDB, _AMBER = (".pdb", ".ent"), (".inpcrd", ".rst7", ".rst", ".restrt", ".ncrst")
 STRUCTURES = (*_PDB, ".cif", ".pdbx", *_AMBER, *LISTINGS)
+_SPACE_GROUP = re.compile(
+    r"^(?:CRYST1.{49}|_symmetry.space_group_name_H-M\s+['\"])([A-Z][ \d/a-z-]{1,10})", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
 class Coordinates(listings.Listing):
-    """Only PDB and mmCIF files have a `topology`, which is OpenMM's."""
+    """Only PDB and mmCIF files have a `topology`, which is OpenMM's, and a `space_group`."""
 
     topology: Any = None
+    space_group: str = "P 1"
 
 
 def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def kind_of_topology(path: Path) -> str:
+    if (kind := _TOPOLOGIES.get(suffix_of(path))) is None:
+        raise InputError(f"{path}: the name of a topology must end in {', '.join(_TOPOLOGIES)}")
+    if kind == "top":  # both AMBER and GROMACS use this suffix
+        with text.opened(path) as file:
+            return "prmtop" if file.readline().startswith("%") else kind
+    return kind
 
 
 class Files:
@@ -47,44 +62,46 @@ class Files:
             suffix = ".inpcrd"
         if suffix in LISTINGS:
             return Coordinates(**vars(LISTINGS[suffix](path)))
-        with _read_by_openmm(path):
+        symmetry = None
+        with self._read_by_openmm(path):
             if suffix in _AMBER:
                 read = self._app.AmberInpcrdFile(self._unpacked(path))
                 box, velocities, topology = read.boxVectors, read.velocities, None
             else:
-                read = (self._app.PDBFile if suffix in _PDB else self._app.PDBxFile)(self._clean_text(path))
+                read = (self._app.PDBFile if suffix in _PDB else self._app.PDBxFile)(copy := self._clean_text(path))
+                symmetry = _SPACE_GROUP.search(Path(copy).read_text())
                 box, velocities, topology = read.topology.getPeriodicBoxVectors(), None, read.topology
         unit, positions = self._openmm.unit, np.array(in_angstroms("positions", read.positions))
+        if not (placed := np.isfinite(positions).all(axis=-1)).all():
+            raise InputError(f"{path}: the position of atom {placed.argmin() + 1} is not finite")
         return Coordinates(
             positions,
             None if box is None else np.array(in_angstroms("box", box)),
             None if velocities is None else np.array(velocities.value_in_unit(unit.angstrom / unit.picosecond)),
             written_names.of_pdb(path, positions) if suffix in _PDB else {},
             topology,
+            symmetry[1].strip() if symmetry else "P 1",
         )
 
-    def topology(self, path: Path, box: Floats | None, parameters: Any = None) -> Any:
-        """An object with a `topology` and a `createSystem`. A PSF's elements come from its parameters."""
-        kind, vectors = TOPOLOGIES[suffix_of(path)], self.vectors(box)
-        with _read_by_openmm(path):
+    def topology(self, kind: str, path: Path, box: Floats | None, parameters: Sequence[Path]) -> tuple[Any, list[Any]]:
+        """An object with a `topology`, the file's own `names` and a `createSystem`; and the arguments of that."""
+        from tisim.importers import amber_prmtop, charmm_psf, gromacs_top
+
+        vectors = self.vectors(box)
+        with self._read_by_openmm(path):
             if kind == "top":
-                from tisim.importers import gromacs_top
-
-                return gromacs_top.Topology(path, vectors)
-            reader = self._app.CharmmPsfFile if kind == "psf" else self._app.AmberPrmtopFile
-            read = reader(self._clean_text(path), periodicBoxVectors=vectors)
-        if parameters is not None:
-            with _read_by_openmm(path, "find its parameters in the files given"):
-                read.loadParameters(parameters)
-        return read
-
-    def charmm_parameters(self, paths: Sequence[Path]) -> Any:
-        with _read_by_openmm(", ".join(map(str, paths))):
-            return self._app.CharmmParameterSet(*map(self._clean_text, paths))
+                return gromacs_top.Topology(path, vectors), []
+            if kind == "prmtop":
+                return amber_prmtop.Topology(path, Path(self._clean_text(path)), vectors), []
+            known = charmm_parameters.parameter_set(self._app, parameters)
+            read = charmm_psf.Topology(path, self._new_file(path), vectors, known)
+        with self._read_by_openmm(path, "find its parameters in the files given"):
+            read.loadParameters(known)  # the elements come from them
+        return read, [known]
 
     def force_field(self, names: list[str]) -> Any:
         files = force_fields.files_of(self._app, names)
-        with _read_by_openmm(", ".join(names)):
+        with self._read_by_openmm(", ".join(names)):
             return self._app.ForceField(*files)
 
     def vectors(self, box: Floats | None) -> Any:
@@ -102,7 +119,7 @@ class Files:
             options[name] = options[name] and getattr(self._app, options[name])
         for name in set(options) & {"nonbondedCutoff", "vdwCutoff", "switchDistance"}:
             options[name] = options[name] / nm * self._openmm.unit.nanometer
-        with _read_by_openmm(origin, "assign parameters"), text.blamed_on(str(origin)):
+        with self._read_by_openmm(origin, "assign parameters"), text.blamed_on(str(origin)):
             return maker.createSystem(*arguments, removeCMMotion=False, **options)
 
     def _clean_text(self, path: Path) -> str:
@@ -123,16 +140,14 @@ class Files:
         return str(copy)
 
     def _new_file(self, original: Path) -> Path:
-        """OpenMM tells CHARMM's files apart by their names, in lower case."""
-        return Path(tempfile.mkdtemp(dir=self._scratch)) / original.name.lower().removesuffix(".gz")
+        return self._scratch / original.name.lower().removesuffix(".gz")
 
-
-@contextmanager
-def _read_by_openmm(origin: object, task: str = "read it") -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # its readers raise whatever a wrong file leads to
-        cause = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
-        raise InputError(f"{origin}: OpenMM cannot {task} ({cause})") from error
+    @contextmanager
+    def _read_by_openmm(self, origin: object, task: str = "read it") -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:  # its readers raise whatever a wrong file leads to
+            cause = f"{type(error).__name__}: {error}".replace(f"{self._scratch}{os.sep}", "")
+            raise InputError(f"{origin}: OpenMM cannot {task} ({' '.join(cause.split()).removesuffix(':')})") from error

@@ -50,6 +50,8 @@ def from_openmm(source: Any, positions: Any, *, topology: Any = None) -> tuple[S
     else:
         raise InputError(f"source must be an openmm.System or the path of its XML, not a {type(source).__name__}")
     known: dict[str, Any] = {}
+    if isinstance(positions, str | os.PathLike):
+        raise InputError(f"positions must be numbers or a System, such as read({os.fspath(positions)!r})")
     if isinstance(positions, System):
         fields = ("species", "velocities", *naming.FIELDS, *["box"] * (positions.box is not None))
         known, positions = {name: getattr(positions, name) for name in fields}, positions.positions

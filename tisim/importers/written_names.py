@@ -12,6 +12,7 @@ from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.formats import read, text
 from tisim.system import naming
+from tisim.system.arguments import Integers
 from tisim.system.ase_atoms import NO_ELEMENT
 
 
@@ -50,10 +51,10 @@ def fitting(written: Mapping[str, Any], known: Mapping[str, Any], structure: Pat
     return {name: written[name] for name in ("names", "residue_names")}
 
 
-def lettered_polymers(labels: Mapping[str, Any]) -> Any:
-    """OpenMM makes a chain of each of GROMACS's molecules. Here only those of several residues get one: A, B, ..."""
-    molecules = np.array(labels["chains"]).astype(np.int64)
-    polymers = np.unique(molecules[1:][_residue_starts(labels) & (np.diff(molecules) == 0)])
+def lettered_polymers(molecules: Integers, residues: Integers) -> Any:
+    """Chains for a topology that has none: the molecules of several residues are A, B, ..."""
+    members = np.unique(np.column_stack([molecules, residues]), axis=0)[:, 0]
+    polymers = np.flatnonzero(np.bincount(members) > 1)
     chains = np.zeros(molecules.max() + 1, "U8")
     chains[polymers] = [ascii_uppercase[k % 26] + str(k // 26 or "") for k in range(len(polymers))]
     return chains[molecules]

@@ -13,6 +13,7 @@ from tisim.errors import InputError
 from tisim.kernels.amoeba.storage import MOST_ORDERS, REMEMBERED
 from tisim.units import debye
 
+TOLERANCE, MAX_ITERATIONS = 1e-5, 60  # the defaults; in debye
 _RELAXATION = 0.7
 _FINEST = {32: 1e-6, 64: 1e-12}  # in debye, by the bits of a real
 _OPT3 = (-0.154, 0.017, 0.658, 0.474)
@@ -44,11 +45,11 @@ class Polarization:
 
     @property
     def target(self) -> float:
-        return 1e-5 if self.tolerance is None else self.tolerance
+        return TOLERANCE if self.tolerance is None else self.tolerance
 
     @property
     def limit(self) -> int:
-        return 60 if self.max_iterations is None else self.max_iterations
+        return MAX_ITERATIONS if self.max_iterations is None else self.max_iterations
 
     @property
     def series(self) -> Floats:
