@@ -227,7 +227,7 @@ class Loaded:
         images = np.empty((self.count, 3), np.int32)
         transfer.read_positions(self.block.atoms, fractions, images)
         frame, deformation = self.frame, self.deformation()
-        return lambda: frame.decode(fractions, images) @ deformation
+        return lambda: frame.decode(fractions, images, deformation)
 
     def column_start(self, column: int) -> int:
         return column * self.count

@@ -31,12 +31,7 @@ def mesh_launches(loaded: Loaded, spread: Stage) -> list[Launch]:
     if loaded.backend.arch == "cpu":
         forwards, backwards = _host_transforms(loaded)
         return [*queued, forwards, _launcher(loaded, (transform.CONVOLVE, IDLE)), backwards]
-    stages = (
-        (spread,) * (not is_alone)
-        + (transform.FORWARD,) * passes
-        + (transform.CONVOLVE,)
-        + (transform.BACKWARD,) * passes
-    )
+    stages = (spread,) * (not is_alone) + transform.transforming_stages(passes)
     parts = [stages[k : k + MOST_STAGES] for k in range(0, len(stages), MOST_STAGES)]
     return queued + [_launcher(loaded, part if len(part) > 1 else (*part, IDLE)) for part in parts]
 

@@ -22,6 +22,7 @@ _ROAMING = 24.0  # Å, the skin of a list of all pairs
 _MOST_IMAGES_SEEN = 20_000
 _COARSEST_RESOLUTION = 1e-5  # of the cutoff
 _FARTHEST_IMAGE = 2**29
+_DECODED_TOGETHER = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +89,13 @@ class Frame:
         fractions = np.minimum(np.rint((in_edges - images - 0.5) * turn), np.floor(np.nextafter(turn / 2, 0)))
         return fractions.astype(dtype), images.astype(np.int32)
 
-    def decode(self, fractions: NDArray[Any], images: NDArray[np.int32]) -> Floats:
-        in_edges = fractions / 2.0 ** np.iinfo(fractions.dtype).bits + 0.5 + images
-        return np.asarray(in_edges @ self.edges, np.float64)
+    def decode(self, fractions: NDArray[Any], images: NDArray[np.int32], deformation: Floats) -> Floats:
+        """In pieces that stay in the cache, which for a million atoms is several times as fast."""
+        positions, turn = np.empty(fractions.shape), 2.0 ** np.iinfo(fractions.dtype).bits
+        for first in range(0, len(positions), _DECODED_TOGETHER):
+            piece = slice(first, first + _DECODED_TOGETHER)
+            np.matmul((fractions[piece] / turn + 0.5 + images[piece]) @ self.edges, deformation, out=positions[piece])
+        return positions
 
 
 def frame_for(

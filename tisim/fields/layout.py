@@ -43,4 +43,5 @@ def layout_for(arch: str, capacity: int, row_length: int = 0) -> Layout:
         unroll=4,
         rounds_per_launch=6,
         ask_first=capacity * lanes > _LARGEST_CONSTANT_LOOP,
+        team=lanes if arch == "cuda" else 1,
     )

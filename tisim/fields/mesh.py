@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter, Placement, Scratch
-from tisim.kernels.mesh.transform import Word
+from tisim.kernels.mesh.transform import OUTPUTS_A_THREAD, Word
 
 MOST_POINTS = 2**28
 _LARGEST_RADIX = 96  # a pass more costs a GPU more than a longer sum does
@@ -48,8 +48,7 @@ class Mesh:
         shape = self.shape_in(box)
         passes = _passes(self.count, shape)
         to_box = np.rint(frame.edges @ np.linalg.inv(box)).T.ravel()
-        counts = [spectrum_start(self.count, shape), len(passes) // 2, len(passes) // 2]
-        integers = np.concatenate([shape, to_box, counts, passes.ravel()]).astype(np.int64)
+        integers = np.concatenate([shape, to_box, [spectrum_start(self.count, shape)], passes.ravel()]).astype(np.int64)
         twiddles = [np.exp(2j * np.pi * np.arange(size) / size).view(np.float64) for size in shape]
         reals = np.concatenate([*(self._moduli(size) for size in shape), *twiddles])
         return [integers, reals, Scratch(_spectra(self.count, shape)[2])]
@@ -105,19 +104,23 @@ def _passes(meshes: int, shape: Shape) -> NDArray[Any]:
         size, radices = shape[axis], _radices(shape[axis])
         for k, radix in enumerate(radices):
             written = half if axis == 2 and forwards and k == len(radices) - 1 else size
+            span = math.prod(radices[:k])
+            groups = math.ceil(min(radix, math.ceil(written / span)) / OUTPUTS_A_THREAD)
             words = {
-                Word.OUTPUTS: meshes * lines[axis] * written,
+                Word.THREADS: meshes * lines[axis] * groups * size // radix,
+                Word.GROUPS: groups,
                 Word.SIZE: size,
                 Word.READ: half if axis == 2 and not forwards and k == 0 else size,
                 Word.WRITTEN: written,
                 Word.STRIDE: strides[axis],
                 Word.RADIX: radix,
-                Word.SPAN: math.prod(radices[:k]),
+                Word.SPAN: span,
                 Word.SOURCE: spectra[(len(passes) + 1) % 2],
                 Word.TARGET: spectra[len(passes) % 2],
                 Word.TWIDDLES: sum(shape) + 2 * sum(shape[:axis]),
             }
             passes.append([words[word] for word in sorted(words)])
+    passes[-1][Word.TARGET] = 0  # the potential
     return np.array(passes)
 
 

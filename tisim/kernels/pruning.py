@@ -6,7 +6,7 @@ Where rows are long and atoms are light, that is much cheaper than searching the
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels import topology
+from tisim.kernels import teams, topology
 from tisim.kernels.box import frame_of, image_separation, separation
 from tisim.kernels.forces import lane_total
 from tisim.kernels.rows import ATOM_MASK, row_start, store_entry
@@ -27,11 +27,13 @@ from tisim.kernels.stages import (
 
 @func
 def prune_row(s: Template, row: Value) -> None:
-    unroll, tile, width = ti.static(s.layout.unroll, s.layout.tile, 2 if s.thin else 1)
+    """A team deals what it keeps among its rows in turn, so they end equally long and are written side by side."""
+    unroll, tile, team, width = ti.static(s.layout.unroll, s.layout.tile, s.layout.team, 2 if s.thin else 1)
     i, start, length = row // s.layout.lanes, row_start(s, row, tile), s.work.outer_length[row]
-    position, frame, range2, kept = s.atoms.position[i], frame_of(s), s.settings.inner_range2[None], 0
-    for group in range((length + (unroll - 1)) // unroll):
-        words = [start + ti.min(group * unroll + k, length - 1) * tile for k in ti.static(range(unroll))]
+    position, frame, range2 = s.atoms.position[i], frame_of(s), s.settings.inner_range2[None]
+    member, seen, kept = row & (team - 1), 0, 0
+    while teams.anyone(s, seen < length):
+        words = [start + ti.max(ti.min(seen + k, length - 1), 0) * tile for k in ti.static(range(unroll))]
         entries = [s.outer_rows[width * word] for word in ti.static(words)]
         images = [s.outer_rows[width * word + (width - 1)] for word in ti.static(words)]
         differences = [position - s.atoms.position[entry & ATOM_MASK] for entry in ti.static(entries)]
@@ -39,9 +41,15 @@ def prune_row(s: Template, row: Value) -> None:
             d = separation(s, frame, differences[k])
             if ti.static(s.thin):
                 d = image_separation(s, frame, differences[k], images[k])
-            store_entry(s, start + kept * tile, entries[k], images[k])
-            kept += ti.select((d.norm_sqr() < range2) & (group * unroll + k < length), 1, 0)
-    s.work.row_length[row] = kept
+            is_near = (d.norm_sqr() < range2) & (seen + k < length)
+            earlier, found = teams.tally(s, row, is_near)
+            place = kept + earlier
+            if ti.static(tile == 1) or is_near:  # a CPU would guess the branch wrongly
+                word = start - member + (place >> ti.static(team.bit_length() - 1)) * tile + (place & (team - 1))
+                store_entry(s, word, entries[k], images[k])
+            kept += found
+        seen += unroll
+    s.work.row_length[row] = (kept - member + (team - 1)) // team
     if row & (s.layout.lanes - 1) == 0:
         s.work.pruned[i] = position
         if ti.static(s.has.checksum):

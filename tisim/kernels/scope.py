@@ -77,6 +77,7 @@ class Layout:
     unroll: int  # list entries fetched together
     rounds_per_launch: int  # even
     ask_first: bool  # whether one thread decides that a stage is due, or each thread for itself
+    team: int = 1  # the lanes that can vote with each other: all of an atom's, or one
 
 
 class Listed(NamedTuple):

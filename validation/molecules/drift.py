@@ -49,16 +49,16 @@ def check(options: argparse.Namespace) -> bool:
         return float(slope / (ts.kB * TEMPERATURE * freedoms))
 
     ours, reference = [], []
-    for seed in range(options.runs):
+    for seed in range(options.seed, options.seed + options.runs):
         with ts.Simulation(system, model, seed=seed) as sim:
             sim.draw_velocities(TEMPERATURE)
             sim.run(ts.Dynamics(dt, ts.Langevin(TEMPERATURE, friction=10)), SETTLING_STEPS, every=SETTLING_STEPS)
             start = sim.snapshot()
             ours.append(drift(sim.run(ts.Dynamics(dt), ROWS * every, every=every)["total_energy"][2:]))
-        print(f"run {seed + 1}: tisim {ours[-1]:.2g}")
-        if seed < options.peer_runs:
+        print(f"seed {seed}: tisim {ours[-1]:.2g}")
+        if len(ours) <= options.peer_runs:
             reference.append(drift(peer.total_energies(theirs, start, dt, ROWS * every, every)))
-            print(f"run {seed + 1}: OpenMM {reference[-1]:.2g}")
+            print(f"seed {seed}: OpenMM {reference[-1]:.2g}")
     if reference and options.case != "dhfr":
         limit = max(limit, 2 * abs(float(np.mean(reference))))
     return all_within({"mean drift": (float(np.mean(ours)), 0, limit)})
@@ -71,6 +71,7 @@ if __name__ == "__main__":
         case=("dhfr", "which"),
         structure=("5dfr_solv-cube_equil.pdb", "its PDB file"),
         duration=(0.0, "of a run, in ps; 0 means 1,000 for dhfr and 50 for the others"),
+        seed=(0, "of the first run"),
         runs=(3, "how many"),
         peer_runs=(3, "how many of them OpenMM repeats"),
     )

@@ -12,7 +12,7 @@ from tisim.kernels.tables import whole_constant, whole_word
 # The term's last constants. The scratch holds the potential, and then two spectra.
 BETA, INTEGERS, REALS, SCRATCH = range(4, 8)
 # Among the integers. The reals are each axis's spline moduli, and then the twiddles.
-SHAPE, TO_BOX, SPECTRUM, FORWARD_PASSES, BACKWARD_PASSES, FIRST_PASS = 0, 3, 12, 13, 14, 15
+SHAPE, TO_BOX, SPECTRUM, FIRST_PASS = 0, 3, 12, 13
 
 
 @func

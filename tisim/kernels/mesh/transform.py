@@ -1,9 +1,10 @@
 """The Fourier transform of the mesh, by Stockham's passes, and the convolution between its two directions.
 
-A pass has any radix, and a thread for each output. So one loop serves every size, prime ones too, and a small axis
-takes a single pass. The last axis keeps only half its spectrum.
+A pass has any radix, and a thread for every few outputs that share their inputs. So one loop serves every size, prime
+ones too, and a small axis takes a single pass. The last axis keeps only half its spectrum.
 """
 
+import functools
 import math
 from enum import IntEnum
 from typing import Any
@@ -17,12 +18,15 @@ from tisim.kernels.tables import constant, whole_constant
 from tisim.units import COULOMB
 
 HEADROOM_BITS = 6  # a point of the mesh holds up to 32 e
+OUTPUTS_A_THREAD = 4
+_OUTPUTS = tuple(range(OUTPUTS_A_THREAD))
+_READ_TOGETHER = 4
 
 
 class Word(IntEnum):
     """What describes a pass. Lines have `SIZE` points, of which `READ` and `WRITTEN` are stored, `STRIDE` apart."""
 
-    OUTPUTS = 0
+    THREADS = 0
     SIZE = 1
     READ = 2
     WRITTEN = 3
@@ -32,7 +36,8 @@ class Word(IntEnum):
     SOURCE = 7
     TARGET = 8
     TWIDDLES = 9
-    END = 10
+    GROUPS = 10  # threads with the same inputs
+    END = 11
 
 
 def charge_units(block: Any) -> float:
@@ -41,39 +46,52 @@ def charge_units(block: Any) -> float:
 
 
 @func
-def transform_point(
-    s: Template, term: Template, words: Value, output: Value, forwards: Template, is_real: Template
-) -> None:
+def read_input(s: Template, words: Value, first: Value, point: Value, forwards: Template, is_real: Template) -> Any:
+    """`first` is the line's first number."""
+    if ti.static(forwards and is_real):
+        return ti.Vector([ti.cast(s.mesh_charges[first + point], float) * ti.static(1 / charge_units(s.block)), 0.0])
+    is_mirrored = ti.static(not forwards) and point >= words[Word.READ]
+    stored = ti.select(is_mirrored, words[Word.SIZE] - point, point)
+    word = words[Word.SOURCE] + 2 * (first + stored * words[Word.STRIDE])
+    return ti.Vector([s.scratch[word], ti.select(is_mirrored, -1.0, 1.0) * s.scratch[word + 1]])
+
+
+@func
+def transform_points(s: Template, words: Value, thread: Value, forwards: Template, is_real: Template) -> None:
     """`is_real`: it reads the charges, or writes the potential."""
-    size, read, written, stride = words[Word.SIZE], words[Word.READ], words[Word.WRITTEN], words[Word.STRIDE]
-    span, gap = words[Word.SPAN], size // words[Word.RADIX]
-    along = ti.raw_div(output, stride)
-    line = ti.raw_div(along, written)
-    first, point = line * read * stride + (output - along * stride), along - line * written
-    block = ti.raw_div(point, span * words[Word.RADIX])
-    within = point - block * span * words[Word.RADIX]
-    source, turn, step = block * span + ti.raw_mod(within, span), 0, within * ti.raw_div(gap, span)
-    scratch, twiddles = (
-        whole_constant(s, term, grid.SCRATCH),
-        whole_constant(s, term, grid.REALS) + words[Word.TWIDDLES],
-    )
-    total = ti.Vector([0.0, 0.0])
-    for _ in range(words[Word.RADIX]):
-        cosine, sine, x, y = s.tables[twiddles + 2 * turn], s.tables[twiddles + 2 * turn + 1], 0.0, 0.0
-        if ti.static(forwards and is_real):
-            x = ti.cast(s.mesh_charges[first + source], float) * ti.static(1 / charge_units(s.block))
-        else:
-            is_mirrored = ti.static(not forwards) and source >= read
-            word = scratch + words[Word.SOURCE] + 2 * (first + ti.select(is_mirrored, size - source, source) * stride)
-            x, y = s.scratch[word], ti.select(is_mirrored, -1.0, 1.0) * s.scratch[word + 1]
-        sine *= -1.0 if ti.static(forwards) else 1.0
-        total += ti.Vector([x * cosine - y * sine, x * sine + y * cosine])
-        source, turn = source + gap, turn + step - ti.select(turn + step >= size, size, 0)
-    if ti.static(is_real and not forwards):
-        s.scratch[scratch + output] = total[0]
-    else:
-        for part in ti.static(range(2)):
-            s.scratch[scratch + words[Word.TARGET] + 2 * output + part] = total[part]
+    size, stride, radix, span = words[Word.SIZE], words[Word.STRIDE], words[Word.RADIX], words[Word.SPAN]
+    gap, along = ti.raw_div(size, radix), ti.raw_div(thread, stride)
+    line, across = ti.raw_div(along, gap * words[Word.GROUPS]), thread - along * stride
+    group = ti.raw_div(along, gap) - line * words[Word.GROUPS]
+    source = ti.raw_mod(along, gap)
+    digits = group + words[Word.GROUPS] * ti.Vector(_OUTPUTS)
+    within = ti.raw_mod(source, span) + span * ti.min(digits, radix - 1)
+    points, steps = ti.raw_div(source, span) * span * radix + within, 2 * within * ti.raw_div(gap, span)
+    first, turns = line * words[Word.READ] * stride + across, ti.Vector.zero(ti.i32, OUTPUTS_A_THREAD)
+    x, y = ti.Vector.zero(float, OUTPUTS_A_THREAD), ti.Vector.zero(float, OUTPUTS_A_THREAD)
+    while source < size:
+        inputs = [
+            read_input(s, words, first, ti.min(source + k * gap, size - 1), forwards, is_real)
+            for k in ti.static(range(_READ_TOGETHER))
+        ]
+        for k in ti.static(range(_READ_TOGETHER)):
+            value, at = ti.select(source + k * gap < size, inputs[k], 0.0), words[Word.TWIDDLES] + turns
+            cosines = ti.Vector([s.tables[at[m]] for m in ti.static(_OUTPUTS)])
+            sines = ti.Vector([s.tables[at[m] + 1] for m in ti.static(_OUTPUTS)]) * (
+                -1.0 if ti.static(forwards) else 1.0
+            )
+            x, y = x + value[0] * cosines - value[1] * sines, y + value[0] * sines + value[1] * cosines
+            turns += steps
+            turns = ti.select(turns >= 2 * size, turns - 2 * size, turns)
+        source += _READ_TOGETHER * gap
+    for k in ti.static(_OUTPUTS):
+        if (digits[k] < radix) & (points[k] < words[Word.WRITTEN]):
+            output = (line * words[Word.WRITTEN] + points[k]) * stride + across
+            if ti.static(is_real and not forwards):
+                s.scratch[words[Word.TARGET] + output] = x[k]
+            else:
+                s.scratch[words[Word.TARGET] + 2 * output] = x[k]
+                s.scratch[words[Word.TARGET] + 2 * output + 1] = y[k]
 
 
 @func
@@ -82,35 +100,34 @@ def all_rows(s: Template) -> Any:
     return ti.static(PER_ROW.bound(s.block))
 
 
-def _pass_stage(phase: Phase, *, forwards: bool) -> Stage:
-    @func
-    def passes(s: Template) -> Any:
-        return grid.integer(s, s.terms[0], grid.FORWARD_PASSES if ti.static(forwards) else grid.BACKWARD_PASSES)
+@functools.cache
+def _pass_stage(number: int, *, forwards: bool, is_real: bool, is_last: bool) -> Stage:
+    """The passes of a direction share a phase, since they are always queued together."""
 
     @func
-    def work(s: Template, thread: Value) -> None:
+    def transform(s: Template, first_thread: Value) -> None:
         term = ti.static(s.terms[0])
-        number = s.now.round[None]
-        first = number if ti.static(forwards) else grid.integer(s, term, grid.FORWARD_PASSES) + number
         words = ti.Vector(
-            [grid.integer(s, term, grid.FIRST_PASS + Word.END * first + k) for k in ti.static(range(Word.END))]
+            [grid.integer(s, term, grid.FIRST_PASS + Word.END * number + k) for k in ti.static(range(Word.END))]
         )
-        output = thread
-        while output < words[Word.OUTPUTS]:
-            if number == (0 if ti.static(forwards) else passes(s) - 1):
-                transform_point(s, term, words, output, forwards, True)
-            else:
-                transform_point(s, term, words, output, forwards, False)
-            output += ti.static(PER_ROW.bound(s.block))
+        words[Word.SOURCE] += whole_constant(s, term, grid.SCRATCH)
+        words[Word.TARGET] += whole_constant(s, term, grid.SCRATCH)
+        words[Word.TWIDDLES] += whole_constant(s, term, grid.REALS)
+        thread = first_thread
+        while thread < words[Word.THREADS]:
+            transform_points(s, words, thread, forwards, is_real)
+            thread += ti.static(PER_ROW.bound(s.block))
 
-    @func
-    def advance(s: Template) -> None:
-        s.then.round[None] = s.now.round[None] + 1
-        if s.now.round[None] + 1 == passes(s):
-            s.then.round[None] = 0
-            next_phase(s)
+    due = at_phase(Phase.TRANSFORM if forwards else Phase.TRANSFORM_BACK)
+    return Stage(transform, Threads(all_rows, PER_ROW.bound), due, next_phase if is_last else None)
 
-    return Stage(work, Threads(all_rows, PER_ROW.bound), at_phase(phase), advance)
+
+def transforming_stages(passes: int) -> tuple[Stage, ...]:
+    """From the charges to the potential, with so many passes in either direction."""
+    there = [_pass_stage(k, forwards=True, is_real=k == 0, is_last=k == passes - 1) for k in range(passes)]
+    last = 2 * passes - 1
+    back = [_pass_stage(k, forwards=False, is_real=k == last, is_last=k == last) for k in range(passes, last + 1)]
+    return (*there, CONVOLVE, *back)
 
 
 @func
@@ -165,6 +182,5 @@ def six_columns(s: Template) -> Any:
     return 6
 
 
-FORWARD, BACKWARD = _pass_stage(Phase.TRANSFORM, forwards=True), _pass_stage(Phase.TRANSFORM_BACK, forwards=False)
 CONVOLVE = Stage(convolve, PER_ATOM, at_phase(Phase.CONVOLVE), next_phase)
 SUM_VIRIAL = summing_stages(six_columns, at_phase(Phase.MESH_BLOCKS), at_phase(Phase.MESH_TOTAL), next_phase)

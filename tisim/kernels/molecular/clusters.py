@@ -97,23 +97,41 @@ def _tolerance(s: Any) -> float:
 
 
 @func
-def project_few(s: Template, cluster: Template) -> None:
-    ends, rates, count = ti.Matrix.zero(ti.i32, 3, 2), ti.Vector.zero(float, 3), cluster.end_link - cluster.first_link
-    along, matrix = ti.Matrix.zero(float, 3, 3), ti.Matrix.zero(float, 3, 3)
+def few_links(s: Template, cluster: Template) -> Any:
+    """A small cluster's constraints, read once, since a GPU waits long for what it has just stored.
+
+    `shared[k, m]` is how much a unit impulse along link m changes the difference of the values at link k's ends.
+    """
+    count = cluster.end_link - cluster.first_link
+    ends, weights, shared = ti.Matrix.zero(ti.i32, 3, 2), ti.Matrix.zero(float, 3, 2), ti.Matrix.zero(float, 3, 3)
+    along, differences = ti.Matrix.zero(float, 3, 3), ti.Matrix.zero(float, 3, 3)
     for k in ti.static(range(_SOLVED_AT_ONCE)):
         a, b = ends_of(s, cluster.first_link + ti.min(k, count - 1))
-        ends[k, :] = ti.Vector([a, b])
+        ends[k, :], weights[k, :] = ti.Vector([a, b]), ti.Vector([weight_of(s, a), weight_of(s, b)])
         along[k, :] = ti.select(k < count, got(s, Plane.PLACE, a) - got(s, Plane.PLACE, b), 0.0)
-        rates[k] = along[k, :].dot(got(s, Plane.VALUE, a) - got(s, Plane.VALUE, b))
+        differences[k, :] = got(s, Plane.VALUE, a) - got(s, Plane.VALUE, b)
     for k in ti.static(range(_SOLVED_AT_ONCE)):
         for m in ti.static(range(_SOLVED_AT_ONCE)):
             signs = ti.select(ends[k, :] == ends[m, 0], 1, 0) - ti.select(ends[k, :] == ends[m, 1], 1, 0)
-            shared = signs[0] * weight_of(s, ends[k, 0]) - signs[1] * weight_of(s, ends[k, 1])
-            matrix[k, m] = shared * along[k, :].dot(along[m, :])
-        matrix[k, k] += ti.select(matrix[k, k] == 0, 1.0, 0.0)
-    sizes = matrix.inverse() @ rates
+            shared[k, m] = signs[0] * weights[k, 0] - signs[1] * weights[k, 1]
+    return ti.Struct(count=count, ends=ends, along=along, differences=differences, shared=shared)
+
+
+@func
+def push_few(s: Template, plane: Template, cluster: Template, few: Template, sizes: Value) -> None:
+    for entry in range(cluster.first, cluster.end):
+        signs = ti.select(few.ends[:, 0] == entry, 1, 0) - ti.select(few.ends[:, 1] == entry, 1, 0)
+        keep(s, plane, entry, got(s, plane, entry) + weight_of(s, entry) * (few.along.transpose() @ (signs * sizes)))
+
+
+@func
+def project_few(s: Template, cluster: Template) -> None:
+    few = few_links(s, cluster)
+    matrix = few.shared * (few.along @ few.along.transpose())
     for k in ti.static(range(_SOLVED_AT_ONCE)):
-        push_apart(s, Plane.VALUE, ends[k, 0], ends[k, 1], -sizes[k] * along[k, :])
+        matrix[k, k] += ti.select(matrix[k, k] == 0, 1.0, 0.0)
+    rates = ti.Vector([few.along[k, :].dot(few.differences[k, :]) for k in ti.static(range(_SOLVED_AT_ONCE))])
+    push_few(s, Plane.VALUE, cluster, few, -(matrix.inverse() @ rates))
 
 
 @func
@@ -136,30 +154,53 @@ def project(s: Template, cluster: Template) -> None:
 
 
 @func
-def sweep(s: Template, cluster: Template) -> Any:
-    """One of SHAKE's. Returns whether every length was right already."""
-    is_met = 1
-    for link in range(cluster.first_link, cluster.end_link):
-        a, b = ends_of(s, link)
-        old, length = got(s, Plane.PLACE, a) - got(s, Plane.PLACE, b), s.tables[rigging(s, Rigging.LENGTHS) + link]
-        change = (got(s, Plane.VALUE, a) - got(s, Plane.VALUE, b)) + (
-            got(s, Plane.CORRECTION, a) - got(s, Plane.CORRECTION, b)
-        )
-        shortfall, weights = (
-            (length * length - old.norm_sqr()) - change.dot(2 * old + change),
-            weight_of(s, a) + weight_of(s, b),
-        )
-        if weights > 0:
-            is_met &= ti.select(ti.abs(shortfall) <= ti.static(_tolerance(s)) * length * length, 1, 0)
-            slope = ti.max(old.dot(old + change), 0.1 * length * length)
-            push_apart(s, Plane.CORRECTION, a, b, shortfall / (2 * weights * slope) * old)
+def shaking_impulse(s: Template, link: Value, old: Value, change: Value, weights: Value) -> Any:
+    """Its size along `old`, and whether the length was right already."""
+    length2 = s.tables[rigging(s, Rigging.LENGTHS) + link] ** 2
+    shortfall = ti.select(weights > 0, (length2 - old.norm_sqr()) - change.dot(2 * old + change), 0.0)
+    slope = ti.max(old.dot(old + change), 0.1 * length2)
+    is_met = ti.select(ti.abs(shortfall) <= ti.static(_tolerance(s)) * length2, 1, 0)
+    return shortfall / (2 * ti.max(weights, 1e-30) * slope), is_met
+
+
+@func
+def shake_few(s: Template, cluster: Template) -> Any:
+    few, sizes, is_met = few_links(s, cluster), ti.Vector.zero(float, _SOLVED_AT_ONCE), 0
+    for _ in range(MOST_SWEEPS):
+        is_met = 1
+        for k in ti.static(range(_SOLVED_AT_ONCE)):
+            if k < few.count:
+                change = few.differences[k, :] + few.along.transpose() @ (few.shared[k, :] * sizes)
+                size, was_met = shaking_impulse(s, cluster.first_link + k, few.along[k, :], change, few.shared[k, k])
+                sizes[k], is_met = sizes[k] + size, is_met & was_met
+        if is_met:
+            break
+    push_few(s, Plane.CORRECTION, cluster, few, sizes)
+    return is_met
+
+
+@func
+def shake_many(s: Template, cluster: Template) -> Any:
+    is_met = 0
+    for _ in range(MOST_SWEEPS):
+        is_met = 1
+        for link in range(cluster.first_link, cluster.end_link):
+            a, b = ends_of(s, link)
+            old = got(s, Plane.PLACE, a) - got(s, Plane.PLACE, b)
+            change = got(s, Plane.VALUE, a) - got(s, Plane.VALUE, b)
+            change += got(s, Plane.CORRECTION, a) - got(s, Plane.CORRECTION, b)
+            size, was_met = shaking_impulse(s, link, old, change, weight_of(s, a) + weight_of(s, b))
+            push_apart(s, Plane.CORRECTION, a, b, size * old)
+            is_met &= was_met
+        if is_met:
+            break
     return is_met
 
 
 @func
 def shake(s: Template, cluster: Template) -> Any:
     """Finds the corrections that keep the lengths through the moves. Returns whether it could."""
-    is_met, first = 0, cluster.first
+    is_met, first = 1, cluster.first
     weights = ti.Vector([weight_of(s, ti.min(first + k, cluster.end - 1)) for k in ti.static(range(3))])
     if (cluster.is_water != 0) & (weights[1] == weights[2]) & (weights.min() > 0):
         places = ti.Matrix.rows([got(s, Plane.PLACE, first + k) for k in ti.static(range(3))])
@@ -172,10 +213,10 @@ def shake(s: Template, cluster: Template) -> Any:
     else:
         for entry in range(first, cluster.end):
             keep(s, Plane.CORRECTION, entry, ti.Vector([0.0, 0.0, 0.0]))
-        for _ in range(MOST_SWEEPS):
-            is_met = sweep(s, cluster)
-            if is_met:
-                break
+        if cluster.end_link - cluster.first_link > _SOLVED_AT_ONCE:
+            is_met = shake_many(s, cluster)
+        elif cluster.end_link > cluster.first_link:
+            is_met = shake_few(s, cluster)
     return is_met
 
 

@@ -108,18 +108,19 @@ def constrain_cluster(s: Template, number: Value) -> None:
 
 @func
 def close_cluster(s: Template, number: Value) -> None:
-    cluster = clusters.cluster_of(s, number)
-    clusters.take_up(s, cluster, True)
     closes = (s.status.is_stepping[None] != 0) & (s.status.takes_middle_steps[None] == 0)
-    for entry in range(cluster.first, cluster.end):
-        i = atom_of(s, entry)
-        keep(s, Plane.VALUE, entry, kicked(s, i, s.atoms.velocity[i], ti.select(closes, s.settings.dt[None] / 2, 0.0)))
-    if closes:
-        clusters.project(s, cluster)
+    if closes | (s.status.holds_pressure[None] != 0):
+        cluster, time = clusters.cluster_of(s, number), ti.select(closes, s.settings.dt[None] / 2, 0.0)
+        clusters.take_up(s, cluster, True)
         for entry in range(cluster.first, cluster.end):
-            s.atoms.velocity[atom_of(s, entry)] = got(s, Plane.VALUE, entry)
-    if s.status.holds_pressure[None]:
-        clusters.add_tension(s, cluster, STEPPING)
+            i = atom_of(s, entry)
+            keep(s, Plane.VALUE, entry, kicked(s, i, s.atoms.velocity[i], time))
+        if closes:
+            clusters.project(s, cluster)
+            for entry in range(cluster.first, cluster.end):
+                s.atoms.velocity[atom_of(s, entry)] = got(s, Plane.VALUE, entry)
+        if s.status.holds_pressure[None]:
+            clusters.add_tension(s, cluster, STEPPING)
 
 
 @func
