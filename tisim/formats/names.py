@@ -17,7 +17,6 @@ _SUFFIXES = {
     "v_sim": (".ascii",),
 }
 _PREFIXES = {"data.": "data", "dump.": "dump", "poscar": "poscar", "contcar": "poscar", "con-": "spilady"}
-_WITHOUT_ELEMENTS = (".gro", ".crd", ".inpcrd", ".rst7", ".ncrst")
 _ALIASES = {"lammps-data": "data", "lammps-dump-text": "dump", "xyz": "extxyz", "vasp": "poscar"}
 
 
@@ -32,8 +31,6 @@ def format_of(path: Path, given: str | None = None) -> str:
     by_suffix = [format for format, suffixes in _SUFFIXES.items() if name.endswith(suffixes)]
     by_prefix = [format for prefix, format in _PREFIXES.items() if f"{name}.".startswith(prefix)]
     if not by_suffix and not by_prefix:
-        if name.endswith(_WITHOUT_ELEMENTS):
-            raise InputError(f"{path} does not tell its elements; read it as molecules, with topology=")
         raise InputError(
             f"cannot tell the format of {path} from its name; give format= as one of {', '.join(_SUFFIXES)}, "
             "or use ASE for another, with System.from_ase and to_ase"

@@ -38,6 +38,7 @@ _READERS: dict[str, tuple[Callable[[Path, Hints], Iterator[FoundFrame]], tuple[s
     "spilady": (spilady.restart_frames, ()),
     "v_sim": (spilady.v_sim_frames, ()),
 }
+_WITHOUT_ELEMENTS = (".gro", ".crd", ".inpcrd", ".rst7", ".ncrst")
 
 
 def read(
@@ -142,6 +143,8 @@ def _found(
     path: Path, format: str | None, species: Any, atom_style: str | None, periodic: Any, like: Any, spin_columns: Any
 ) -> Iterator[FoundFrame]:
     """Checks at once, and opens the file so that a wrong name is not first met in a loop far away."""
+    if format is None and path.name.lower().removesuffix(".gz").endswith(_WITHOUT_ELEMENTS):
+        raise InputError(f"{path} does not tell its elements; read it as molecules, with topology=")
     format = format_of(path, format)
     reader, taken = _READERS[format]
     if not isinstance(like, System | None):
