@@ -114,15 +114,17 @@ def dynamics_of(dynamics: Any, count: int, atoms: int) -> list[Dynamics]:
         raise InputError(f"a replica of {atoms:,} atoms can have {most:,} cells, not {cells:,}")
     if isinstance(dynamics, MonteCarlo):
         options: dict[str, Any] = {"pinned": dynamics.pinned, "vary_lengths": dynamics.vary_lengths}
-        return [MonteCarlo(one, **options) for one in _temperatures_of(dynamics, count)]
+        return [MonteCarlo(one, **options) for one in _temperatures_in(dynamics, count)]
     lattice, spins = (_baths_of(baths, count) for baths in (dynamics.thermostat, dynamics.spin_bath))
     return [dataclasses.replace(dynamics, thermostat=a, spin_bath=b) for a, b in zip(lattice, spins, strict=True)]
 
 
-def _temperatures_of(holder: Any, count: int) -> Sequence[Any]:
-    if isinstance(holder.temperature, PerReplica):
-        return one_each(f"the temperature of {type(holder).__name__}", holder.temperature, count)
-    return [holder.temperature] * count
+def temperatures_of(name: str, temperature: Any, count: int) -> Sequence[Any]:
+    return one_each(name, temperature, count) if isinstance(temperature, PerReplica) else [temperature] * count
+
+
+def _temperatures_in(holder: Any, count: int) -> Sequence[Any]:
+    return temperatures_of(f"the temperature of {type(holder).__name__}", holder.temperature, count)
 
 
 def _baths_of(baths: Any, count: int) -> Sequence[Any]:
@@ -130,16 +132,16 @@ def _baths_of(baths: Any, count: int) -> Sequence[Any]:
         return list(zip(*(_baths_of(bath, count) for bath in baths), strict=True))
     if baths is None or not isinstance(baths.temperature, PerReplica):
         return [baths] * count
-    return [dataclasses.replace(baths, temperature=one) for one in _temperatures_of(baths, count)]
+    return [dataclasses.replace(baths, temperature=one) for one in _temperatures_in(baths, count)]
 
 
 def outputs_of(outputs: Any, count: int) -> list[list[Output]]:
-    if not isinstance(outputs, Mapping | None):
+    if outputs and not isinstance(outputs, Mapping):
         raise InputError("outputs must be a dict of lists by replica, such as {0: [ts.Trajectory(path, every=100)]}")
     shares: list[list[Output]] = [[] for _ in range(count)]
     for replica, files in (outputs or {}).items():
         shares[checks.integer("the replica of an output", replica, at_most=count - 1)] = checked_outputs(files)
     every = checked_outputs([file for share in shares for file in share])
     if any(isinstance(file, Checkpoint) for file in every):
-        raise InputError("replicas do not cover Checkpoint; keep the systems of snapshot() with ts.write")
+        raise InputError("replicas do not cover Checkpoint; call save() between runs")
     return shares

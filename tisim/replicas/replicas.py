@@ -9,15 +9,17 @@ from numpy.typing import ArrayLike
 
 from tisim import checks
 from tisim.dynamics import FIRE, Dynamics, Fixed
+from tisim.dynamics.baths import one_or_each
 from tisim.dynamics.goal import Goal
 from tisim.engine.state import State
 from tisim.engine.velocities import drawn_velocities
 from tisim.errors import InputError
 from tisim.forces import Model, Term
+from tisim.formats.text import PathLike
 from tisim.outputs import Output
 from tisim.outputs.cadence import cadence_of
 from tisim.outputs.quantities import checked_recorders
-from tisim.replicas import arguments, lockstep, relaxing
+from tisim.replicas import arguments, lockstep, relaxing, saved
 from tisim.replicas.berth import Quarters
 from tisim.replicas.results import ReplicaLog, ReplicaState, Stack
 from tisim.replicas.running import ReplicaRun
@@ -108,12 +110,7 @@ class Replicas:
 
     def draw_velocities(self, temperature: ArrayLike, *, axes: str = "xyz") -> None:
         """As `Simulation.draw_velocities`, at one temperature or at one for each replica."""
-        given: Any = (
-            temperature if isinstance(temperature, list | tuple | range | np.ndarray) else [temperature] * len(self)
-        )
-        levels = [
-            checks.number("temperature", one, at_least=0) for one in arguments.one_each("temperature", given, len(self))
-        ]
+        levels = arguments.temperatures_of("temperature", one_or_each(temperature, checks.number), len(self))
         lockstep.read(self._sessions)
         for session, level in zip(self._sessions, levels, strict=True):
             State(session).velocities = drawn_velocities(session, level, Fixed(axes=axes).axes)
@@ -165,6 +162,21 @@ class Replicas:
         goal = Goal(fmax=fmax, method=FIRE() if method is None else method, **options)
         max_steps = checks.integer("max_steps", max_steps, at_most=10**9)
         return relaxing.relax(self._sessions, goal, max_steps, checks.optional_flag("progress", progress))
+
+    def save(self, path: PathLike) -> None:
+        """Writes all replicas, the model and the last dynamics into one file, as `Simulation.save` does."""
+        lockstep.read(self._sessions)
+        saved.save(path, self._sessions, seed=self._seed, model=self._model, dynamics=self._dynamics)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Replicas":
+        """Reads such a file. `run(replicas.dynamics)` then goes on with the same noise, to round-off."""
+        contents = saved.read(path)
+        replicas = cls(contents["systems"], contents["model"], contents["seed"])
+        replicas._dynamics = contents["dynamics"]
+        for session, state in zip(replicas._sessions, contents["replicas"], strict=True):
+            saved.take_up(session, state)
+        return replicas
 
     def _run(self, dynamics: Dynamics, *course: Any) -> ReplicaRun:
         shares = arguments.dynamics_of(dynamics, len(self), len(self._sessions[0].base))
