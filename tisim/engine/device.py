@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import math
 import weakref
 from collections.abc import Callable, Mapping, Sequence
@@ -95,6 +96,7 @@ class Loaded:
         self._take_block()
         self.status, self.settings = self.block.status, self.block.settings
         self._launches: dict[tuple[Stage, ...], Callable[[], None]] = {}
+        self._spare_copies: list[list[NDArray[Any]]] = []
 
         topology, first_header = pack_topology(listing, self._tiers, ranges)
         self._write_records(system, binding, seed, first_header)
@@ -223,11 +225,13 @@ class Loaded:
 
     def deferred_positions(self) -> Callable[[], Floats]:
         """Copies the device's integers now. The call that decodes them may be made later, and on any thread."""
-        fractions = np.empty((self.count, 3), self.block.types.fraction)
-        images = np.empty((self.count, 3), np.int32)
+        if not self._spare_copies:
+            self._spare_copies.append([np.empty((self.count, 3), kind) for kind in (self.block.types.fraction, "i4")])
+        fractions, images = copy = self._spare_copies.pop()
         transfer.read_positions(self.block.atoms, fractions, images)
-        frame, deformation = self.frame, self.deformation()
-        return lambda: frame.decode(fractions, images, deformation)
+        decode = functools.partial(self.frame.decode, fractions, images, self.deformation())
+        weakref.finalize(decode, self._spare_copies.append, copy)  # touching fresh pages takes longer than the copy
+        return decode
 
     def column_start(self, column: int) -> int:
         return column * self.count

@@ -22,7 +22,6 @@ _ROAMING = 24.0  # Å, the skin of a list of all pairs
 _MOST_IMAGES_SEEN = 20_000
 _COARSEST_RESOLUTION = 1e-5  # of the cutoff
 _FARTHEST_IMAGE = 2**29
-_DECODED_TOGETHER = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +89,11 @@ class Frame:
         return fractions.astype(dtype), images.astype(np.int32)
 
     def decode(self, fractions: NDArray[Any], images: NDArray[np.int32], deformation: Floats) -> Floats:
-        """In pieces that stay in the cache, which for a million atoms is several times as fast."""
-        positions, turn = np.empty(fractions.shape), 2.0 ** np.iinfo(fractions.dtype).bits
-        for first in range(0, len(positions), _DECODED_TOGETHER):
-            piece = slice(first, first + _DECODED_TOGETHER)
-            np.matmul((fractions[piece] / turn + 0.5 + images[piece]) @ self.edges, deformation, out=positions[piece])
-        return positions
+        """In few operations: on a writer's thread, each waits for the interpreter's lock."""
+        in_edges = fractions * 2.0 ** -np.iinfo(fractions.dtype).bits
+        in_edges += 0.5
+        in_edges += images
+        return np.asarray(in_edges @ (self.edges @ deformation))
 
 
 def frame_for(
