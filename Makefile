@@ -21,6 +21,7 @@ test-full: .venv/.installed-test
 	for check in curie heisenberg magnons laser frenkel_pairs cascade; do \
 		$(BIN)/python -m validation.magnetism.$$check || exit; done
 	$(BIN)/python -m validation.statics
+	$(BIN)/python -m validation.barriers
 
 test-demos: .venv/.installed-test
 	$(BIN)/python -m pytest -q --precision=mixed --size=full tests/test_demos.py $(ARGS)
