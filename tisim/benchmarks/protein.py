@@ -55,17 +55,7 @@ class Protein:
         if platform is None:
             return None
         properties = {"Threads": str(backend.threads)} if platform == "CPU" else {"Precision": backend.precision}
-        system, positions = self._openmm_system(folder)
-        integrator = openmm.LangevinMiddleIntegrator(_TEMPERATURE, _FRICTION, self.dt)
-        if self.slow_every:
-            for force in system.getForces():
-                force.setForceGroup(int(type(force).__name__ in _SLOW_FORCES))
-            integrator = openmm.MTSLangevinIntegrator(
-                _TEMPERATURE, _FRICTION, inner_steps * self.dt, [(0, inner_steps), (1, 1)]
-            )
-        context = openmm.Context(system, integrator, openmm.Platform.getPlatformByName(platform), properties)
-        context.setPositions(positions)
-        context.setVelocitiesToTemperature(_TEMPERATURE, 1)
+        context, integrator = self.in_openmm(folder, platform, properties)
 
         def run(steps: int) -> tuple[float, float]:
             started = time.perf_counter()
@@ -78,6 +68,21 @@ class Protein:
         elapsed, energy = run(steps)
         setting = ", ".join([platform, *(f"{name.lower()} {value}" for name, value in properties.items())])
         return PeerTiming(self.ns_per_day(steps / elapsed), setting, energy)
+
+    def in_openmm(self, folder: Path, platform: str, properties: dict[str, str]) -> tuple[Any, Any]:
+        """A context, and its integrator. A step of that is an outer one."""
+        openmm, (system, positions) = import_openmm("the peer"), self._openmm_system(folder)
+        integrator = openmm.LangevinMiddleIntegrator(_TEMPERATURE, _FRICTION, self.dt)
+        if self.slow_every:
+            for force in system.getForces():
+                force.setForceGroup(int(type(force).__name__ in _SLOW_FORCES))
+            integrator = openmm.MTSLangevinIntegrator(
+                _TEMPERATURE, _FRICTION, self.slow_every * self.dt, [(0, self.slow_every), (1, 1)]
+            )
+        context = openmm.Context(system, integrator, openmm.Platform.getPlatformByName(platform), properties)
+        context.setPositions(positions)
+        context.setVelocitiesToTemperature(_TEMPERATURE, 1)
+        return context, integrator
 
     def _file_in(self, folder: Path | None) -> Path:
         assert folder is not None
