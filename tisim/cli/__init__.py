@@ -19,6 +19,8 @@ _FLAGS = {
     r"precision='(\w+)'": r"--precision \1",
     "max_steps": "--max-steps",
     "overwrite=True": "--overwrite",
+    "periodic=False": "--no-periodic",
+    r"dt \(it is in ps: write 2 \* ts\.fs\)": "--dt",
     "reference=,": "--reference,",
     r"color='(\w+)'": r"--color \1",
 }

@@ -87,7 +87,8 @@ def _check_mesh(terms: list[Prepared], excluded: Excluded, frame: Frame) -> None
         )
     if cutoffs and len(excluded.pairs) and 2 * cutoffs[0] > (1 + 1e-9) * frame.widths.min():
         raise InputError(
-            f"with Exclusions(pairs=), PME's cutoff can be at most half the box's width of {frame.widths.min():.4g} Å"
+            f"with excluded pairs, PME's cutoff of {cutoffs[0]:g} Å can be at most half the box's width of "
+            f"{frame.widths.min():.4g} Å"
         )
 
 

@@ -102,7 +102,7 @@ class Coulomb(NonbondedTerm):
         mixed, double = (
             _screening(self.beta * cutoff, error) / [[cutoff], [cutoff**3]] for error in _POLYNOMIAL_ERRORS
         )
-        numbers = np.concatenate([[background_energy(system, self.beta), 1 / cutoff], mixed.ravel(), double.ravel()])
+        numbers = np.concatenate([[background_energy(system, self.beta), 1 / cutoff], double.ravel(), mixed[1]])
         mesh = Placed(self._mesh.parameters)
         formula = ewald_formula(self._mesh.order, (mixed.shape[1], double.shape[1]), from_table=from_table)
         return self._prepared(formula, [*pair, numbers, self.beta, mesh], target, mesh=self._mesh)

@@ -18,21 +18,27 @@ from tisim.kernels.terms.nonbonded import CUTOFF2, tabulated
 from tisim.units import COULOMB
 
 _ROOT_PI = math.sqrt(math.pi)
-_NUMBERS = 3  # the background energy of an atom times the volume, 1/c, and the polynomials of each precision
+_NUMBERS = 3  # the background energy of an atom times the volume, 1/c, both long polynomials, and the short slope
+
+
+@func
+def polynomial(s: Template, first: Value, length: Template, t: Value) -> Any:
+    value = s.tables[first]
+    for k in ti.static(range(1, length)):
+        value = value * t + s.tables[first + k]
+    return value
 
 
 @func
 def screening(s: Template, term: Template, r2: Value, lengths: Template) -> Any:
-    """erf(βr)/r and its derivative over r, within the cutoff."""
-    is_double = ti.static(s.block.fraction_bits == 64)
-    length = ti.static(lengths[is_double])
+    """erf(βr)/r and its derivative over r, within the cutoff. A step needs only that, so only it is cut short."""
     numbers = whole_constant(s, term, _NUMBERS)
-    first = numbers + ti.static(2 + 2 * lengths[0] * is_double)
     t = ti.min(r2 * (2 * s.tables[numbers + 1] * s.tables[numbers + 1]) - 1, 1.0)
-    value, slope = s.tables[first], s.tables[first + length]
-    for k in ti.static(range(1, length)):
-        value, slope = value * t + s.tables[first + k], slope * t + s.tables[first + length + k]
-    return value, slope
+    short, long = ti.static(lengths)
+    value = polynomial(s, numbers + 2, long, t)
+    if ti.static(s.block.fraction_bits == 64):
+        return value, polynomial(s, numbers + (2 + long), long, t)
+    return value, polynomial(s, numbers + (2 + 2 * long), short, t)
 
 
 @func
@@ -45,7 +51,7 @@ def own_energy(s: Template, term: Template, i: Value) -> Any:
 
 @functools.cache
 def ewald_formula(order: int, lengths: tuple[int, int], *, from_table: bool) -> Formula:
-    """`lengths` are those of the polynomials, in mixed and in double precision."""
+    """`lengths` are those of the short polynomial and of the long ones."""
 
     @func
     def pair_energy(s: Template, term: Template, pair: Template) -> Any:
