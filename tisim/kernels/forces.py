@@ -176,6 +176,11 @@ def exceeds(s: Template, value: Value, limit: Value) -> Any:
 def sum_forces(s: Template, row: Value, with_virial: Template) -> None:
     sums = ti.Struct(force=ti.Vector.zero(float, 3), virial=ti.Vector.zero(float, 6))
     visit_pairs(s, row, add_force, sums)
+    finish_forces(s, row, sums, with_virial)
+
+
+@func
+def finish_forces(s: Template, row: Value, sums: Template, with_virial: Template) -> None:
     i, dt = row // s.layout.lanes, s.settings.dt[None]
     add_shares(s, i, row & (s.layout.lanes - 1), sums)
     if row & (s.layout.lanes - 1) == 0:

@@ -109,13 +109,26 @@ def list_tier(s: Template, row: Value, tier: Value, image: Value, length: Value)
 
 
 @func
-def list_image(s: Template, row: Value, image: Value, length: Value) -> Any:
+def list_image(s: Template, row: Value, only_tier: Value, image: Value, length: Value) -> Any:
     if ti.static(s.has.tiers):
         for tier in range(MOST_TIERS):
             if s.settings.range2[tier_of_row(s, row) * MOST_TIERS + tier] > 0:
                 length = list_tier(s, row, tier, image, length)
         return length
-    return list_tier(s, row, 0, image, length)
+    return list_tier(s, row, only_tier, image, length)
+
+
+@func
+def list_images(s: Template, row: Value, only_tier: Value, length: Value) -> Any:
+    """`only_tier` holds unless the species have tiers."""
+    if ti.static(s.thin):
+        most = s.status.images[None]
+        for x in range(-most[0], most[0] + 1):
+            for y in range(-most[1], most[1] + 1):
+                for z in range(-most[2], most[2] + 1):
+                    length = list_image(s, row, only_tier, ti.cast(ti.Vector([x, y, z]), float), length)
+        return length
+    return list_image(s, row, only_tier, ti.Vector([0.0, 0.0, 0.0]), length)
 
 
 @func
@@ -128,21 +141,7 @@ def loops_still_run(s: Template) -> Any:
 
 
 @func
-def build_row(s: Template, row: Value) -> None:
-    i = row // s.layout.lanes
-    if row & (s.layout.lanes - 1) == 0:
-        cells.copy_atom(s.built, i, s.atoms, i)
-    length = 0
-    if ti.static(s.has.checksum):
-        s.work.bonded_met[row] = 0
-    if ti.static(s.thin):
-        most = s.status.images[None]
-        for x in range(-most[0], most[0] + 1):
-            for y in range(-most[1], most[1] + 1):
-                for z in range(-most[2], most[2] + 1):
-                    length = list_image(s, row, ti.cast(ti.Vector([x, y, z]), float), length)
-    else:
-        length = list_image(s, row, ti.Vector([0.0, 0.0, 0.0]), 0)
+def finish_row(s: Template, row: Value, length: Value) -> None:
     if ti.static(s.has.pruning):
         s.work.outer_length[row] = length
     else:
@@ -154,6 +153,16 @@ def build_row(s: Template, row: Value) -> None:
     if ti.static(s.block.limits_loops):
         if not loops_still_run(s):
             s.status.overflowed[None], s.status.cut_short[None] = 1, 1
+
+
+@func
+def build_row(s: Template, row: Value) -> None:
+    i = row // s.layout.lanes
+    if row & (s.layout.lanes - 1) == 0:
+        cells.copy_atom(s.built, i, s.atoms, i)
+    if ti.static(s.has.checksum):
+        s.work.bonded_met[row] = 0
+    finish_row(s, row, list_images(s, row, 0, 0))
 
 
 @func

@@ -83,8 +83,13 @@ def visit_pairs(s: Template, row: Value, visit: Template, sums: Template) -> Non
 
     A pair may lie beyond any cutoff, and must then add nothing.
     """
+    visit_run(s, row // s.layout.lanes, row_start(s, row, s.layout.tile), s.work.row_length[row], visit, sums)
+
+
+@func
+def visit_run(s: Template, i: Value, start: Value, length: Value, visit: Template, sums: Template) -> None:
+    """The same for a part of one of atom i's rows."""
     unroll, tile = ti.static(s.layout.unroll, s.layout.tile)
-    i, start, length = row // s.layout.lanes, row_start(s, row, tile), s.work.row_length[row]
     position, frame = s.atoms.position[i], frame_of(s)
     for group in range((length + (unroll - 1)) // unroll):
         first = group * unroll
