@@ -5,7 +5,7 @@ Units are Å, ps, eV, u, K, GPa, tesla and μB. Multipliers convert into them, a
 
 from typing import TYPE_CHECKING
 
-from tisim import analysis
+from tisim import analysis, parallel
 from tisim.backend import Backend, init
 from tisim.backend.timing import Profile
 from tisim.checkpoints import Checkpoint
@@ -211,6 +211,7 @@ __all__ = [
     "neb",
     "nm",
     "ns",
+    "parallel",
     "per_second",
     "random_spins",
     "read",

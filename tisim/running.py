@@ -20,6 +20,7 @@ from tisim.outputs.output import flushed
 from tisim.outputs.progress import progress_bar
 from tisim.outputs.quantities import Recorders, row_of
 from tisim.outputs.statistics import ensemble_of
+from tisim.parallel.launch import world
 
 _DEFAULT_ROWS = 100
 _SECONDS_BETWEEN_LOOKS = 0.25
@@ -70,11 +71,11 @@ class Run:
         rows: list[dict[str, Any]] = []
         try:
             with contextlib.ExitStack() as stack:
-                signalled = stack.enter_context(signals.held_back())
+                is_signalled = stack.enter_context(signals.held_back())
                 stack.enter_context(flushed(outputs))
                 show_done = stack.enter_context(progress_bar(self._steps, len(session.base), show=progress))
                 for _ in self._stops([output._cadence for output in outputs]):
-                    is_stopped = bool(signalled)
+                    is_stopped = is_signalled()
                     has_row = self._has_row() or not self._taken or is_stopped
                     if has_row:
                         rows.append(row_of(state, recorders, rows[0] if rows else {}))
@@ -120,7 +121,8 @@ class Run:
             due = (cadence.steps_until(session.step, session.clock) for cadence in (self._cadence, *others))
             stride, started = int(min(left, session.stride, *due)), time.perf_counter()
             session.advance(stride)
-            affordable = stride * _SECONDS_BETWEEN_LOOKS / (time.perf_counter() - started)
+            seconds = max(world().gathered("running", time.perf_counter() - started))  # all ranks take one stride
+            affordable = stride * _SECONDS_BETWEEN_LOOKS / seconds
             session.stride = int(np.clip(affordable, 1, 16 * max(stride, session.stride // 16)))
             self._taken += stride
             yield session.step
@@ -129,4 +131,4 @@ class Run:
 def _is_met(answer: Any) -> bool:
     if np.size(answer) != 1:
         raise InputError("until must answer true or false, not with an array; use .any() or .all()")
-    return bool(answer)
+    return any(world().gathered("asking `until`", bool(answer)))

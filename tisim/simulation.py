@@ -1,7 +1,6 @@
 """The public face of a simulation."""
 
 import math
-import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from tisim.checks import Floats
 from tisim.dynamics import FIRE, Dynamics, Fixed
 from tisim.dynamics.goal import Goal
 from tisim.engine import electrostatics, lists, surgery
+from tisim.engine.domains.loader import loader_for_world
 from tisim.engine.session import Session
 from tisim.engine.state import State
 from tisim.engine.velocities import drawn_velocities
@@ -23,6 +23,7 @@ from tisim.outputs import Log, Output
 from tisim.outputs.cadence import cadence_of
 from tisim.outputs.output import checked_outputs
 from tisim.outputs.quantities import Recorders, checked_recorders
+from tisim.parallel.launch import fresh_seed
 from tisim.running import Run
 from tisim.system import Selection, System, as_selection
 from tisim.units import EV_PER_U_A2_PS2
@@ -43,8 +44,8 @@ class Simulation:
     def __init__(self, system: System, model: Term | Model, seed: int | None = None) -> None:
         if not isinstance(system, System):
             raise InputError(f"system must be a System, not a {type(system).__name__}; see read and System.from_ase")
-        seed = secrets.randbits(32) if seed is None else _checked_seed(seed)
-        self._session = Session(system, Model(model), seed)
+        seed = fresh_seed() if seed is None else _checked_seed(seed)
+        self._session = Session(system, Model(model), seed, loader=loader_for_world())
 
     def __repr__(self) -> str:
         return f"<Simulation of {len(self._session.base):,} atoms with {self.model!r}, at step {self.state.step:,}>"

@@ -41,8 +41,8 @@ def devices_of(arch: str) -> tuple[Device, ...]:
     return tuple(sorted(devices, key=lambda device: device.software))
 
 
-def choose_device(arch: str, precision: str, index: int) -> Device:
-    """`index` counts the devices of one backend, hardware first."""
+def choose_device(arch: str, precision: str, index: int, later: int = 0) -> Device:
+    """`index` counts the devices of one backend, hardware first. `later` goes so many on from there, and round."""
     if arch == "auto":
         able = DOUBLE_ARCHS if precision == "double" else ARCHS
         arch = next(name for name in able if any(not device.software for device in devices_of(name)))
@@ -56,4 +56,5 @@ def choose_device(arch: str, precision: str, index: int) -> Device:
     if index >= len(candidates):
         listed = ", ".join(f"{number}: {device.name}" for number, device in enumerate(candidates))
         raise BackendError(f"there is no {arch} device {index}; the choices are {listed}")
-    return candidates[index]
+    alike = [device for device in candidates if device.software == candidates[index].software]
+    return alike[(alike.index(candidates[index]) + later) % len(alike)]

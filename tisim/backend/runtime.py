@@ -13,6 +13,7 @@ from tisim import checks
 from tisim.backend.devices import ARCHS, DOUBLE_ARCHS, Device, choose_device, usable_cores
 from tisim.backend.language import kernel, ti
 from tisim.errors import BackendError, InputError
+from tisim.parallel.launch import launched
 
 _TAICHI_ARCH_NAMES = {"x64": "cpu", "arm64": "cpu", "cuda": "cuda", "vulkan": "vulkan", "metal": "metal"}
 
@@ -68,8 +69,8 @@ def init(arch: str = "auto", precision: str = "mixed", device: int = 0, threads:
         arch: "cuda", "vulkan", "metal", "cpu", or "auto" for the first of these that has real hardware.
             A named backend that is missing is an error.
         precision: "mixed" (32-bit pair arithmetic, 64-bit totals), or "double" on CUDA and the CPU.
-        device: which of the backend's GPUs.
-        threads: for the CPU backend; by default, one per core that this process may use.
+        device: which of the backend's GPUs. Under MPI it is that of a node's first rank, and the others take the next.
+        threads: for the CPU backend; by default, one per core that this process may use, shared out among ranks.
     """
     checks.one_of("arch", arch, ("auto", *ARCHS))
     checks.one_of("precision", precision, ("mixed", "double"))
@@ -86,12 +87,12 @@ def init(arch: str = "auto", precision: str = "mixed", device: int = 0, threads:
     fits = running and running.precision == precision and threads in (None, running.threads)
     if running and fits and arch in ("auto", running.arch) and device == (running._device or 0):
         return running
-    chosen = choose_device(arch, precision, device)
+    chosen = choose_device(arch, precision, device, launched().place_on_node)
     if threads is not None and arch not in ("auto", "cpu"):
         raise InputError(f"threads= is for the CPU backend, not for {arch}")
     if running and running._device is None:
         warnings.warn("tisim.init restarts Taichi, which ends the fields made since your own ti.init", stacklevel=2)
-    _start(chosen, precision, threads or usable_cores())
+    _start(chosen, precision, threads or max(1, usable_cores() // launched().sharing_cores))
     _process.backend = _describe(chosen.name, device)
     return _process.backend
 

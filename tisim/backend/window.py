@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from tisim.backend.devices import devices_of
 from tisim.errors import BackendError
+from tisim.parallel.launch import check_alone
 
 _OFF_SCREEN = (
     'Or draw to a file, which needs no window: Viewer(...).save("picture.png"), `tisim view FILE --out picture.png`, '
@@ -130,6 +131,7 @@ class Window:
 
 
 def check_window_needs() -> None:
+    check_alone("the viewer's window")
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise BackendError(
             f"a window needs a display, and DISPLAY is not set. Use a desktop or `ssh -X`. {_OFF_SCREEN}"

@@ -12,11 +12,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from tisim.checkpoints import codec, container
+from tisim.engine.domains.loader import loader_for_world
 from tisim.engine.session import Session
 from tisim.errors import InputError, TisimError
 from tisim.formats.saving import new_path
 from tisim.formats.text import PathLike, as_path
 from tisim.outputs import Output
+from tisim.parallel.launch import world
 
 _KEPT = ("seed", "step", "draws", "clock", "baths", "ids", "next_id", "members", "model", "dynamics")
 
@@ -27,7 +29,9 @@ def held_by(session: Session) -> dict[str, Any]:
 
 
 def session_of(contents: dict[str, Any], seed: int | None = None) -> Session:
-    session = Session(contents["system"], contents["model"], contents["seed"], contents["members"])
+    session = Session(
+        contents["system"], contents["model"], contents["seed"], contents["members"], loader=loader_for_world()
+    )
     session.take_up(**{name: contents[name] for name in _KEPT if name not in ("model", "members")})
     if seed is None or seed == session.seed:
         session.park(contents["image"])
@@ -38,12 +42,14 @@ def session_of(contents: dict[str, Any], seed: int | None = None) -> Session:
 
 def save(session: Session, path: PathLike, outputs: Iterable[Output] = ()) -> None:
     """It also notes how far the outputs have got, once that much of them is on the disk."""
-    path = new_path(path, overwrite=True)
-    contents = held_by(session) | {
-        "outputs": {_name_of(output.path, path): output._mark() for output in outputs if output.path},
-    }
-    arrays: list[NDArray[Any]] = []
-    container.write(path, codec.encoded(contents, arrays), arrays)
+    target, contents = new_path(path, overwrite=True), held_by(session)
+
+    def write() -> None:
+        marks = {_name_of(output.path, target): output._mark() for output in outputs if output.path}
+        arrays: list[NDArray[Any]] = []
+        container.write(target, codec.encoded(contents | {"outputs": marks}, arrays), arrays)
+
+    world().on_first(f"writing {target}", write)
 
 
 def load(path: PathLike, seed: int | None, outputs: Iterable[Output] = ()) -> Session:

@@ -20,6 +20,7 @@ from tisim.benchmarks.timing import Timing, time_case
 from tisim.benchmarks.workloads import STANDARD_WORKLOADS, WORKLOADS
 from tisim.cli.device_options import add_device_options, start_backend
 from tisim.errors import InputError, TisimError
+from tisim.parallel.launch import check_alone
 
 _WORKLOADS = WORKLOADS | {name: protein.workload for name, protein in PROTEINS.items()}
 
@@ -40,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
+    check_alone("`tisim bench`")
     names = [checks.one_of("a workload", name, _WORKLOADS) for name in options.workloads or STANDARD_WORKLOADS]
     checks.positive("--seconds", options.seconds)
     if options.cells is not None:

@@ -14,6 +14,7 @@ import tisim as ts
 from tisim import checks
 from tisim.cli import inputs, molecules, results
 from tisim.cli.device_options import add_device_options, start_backend
+from tisim.formats import saving
 from tisim.outputs.log import csv_lines
 
 _FILES = ("relaxed.extxyz", "history.csv", "plot.png")
@@ -67,7 +68,7 @@ def main(options: argparse.Namespace) -> None:
             raise
         _leave(folder, sim, record | {"converged": result.converged, "steps": result.steps})
     rows = zip(*(result.history[name].tolist() for name in _HEADINGS), strict=True)
-    history_path.write_bytes(csv_lines([list(_HEADINGS.values()), *rows]))
+    saving.save(history_path, [csv_lines([list(_HEADINGS.values()), *rows])], overwrite=True)
     result.plot(plot_path)
     print(
         f"{len(system):,} atoms, {result.steps:,} steps: {result.potential_energy:.6f} eV, largest force "

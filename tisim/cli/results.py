@@ -13,6 +13,7 @@ from typing import Any
 
 import tisim as ts
 from tisim.formats import saving
+from tisim.parallel.launch import world
 
 RECORD, TRACE = "run.json", "trace.json"
 
@@ -41,9 +42,13 @@ def new_folder(options: argparse.Namespace, default: str, files: Sequence[str]) 
 
 def clear(folder: Path, files: Sequence[str]) -> None:
     """Makes the folder. What --overwrite gave up must never be taken for this run's, however early it ends."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in files:
-        (folder / name).unlink(missing_ok=True)
+
+    def make() -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in files:
+            (folder / name).unlink(missing_ok=True)
+
+    world().on_first(f"making {folder}", make)
 
 
 def fingerprint(path: Path) -> str:
@@ -55,6 +60,7 @@ def start_of(options: argparse.Namespace, backend: ts.Backend) -> dict[str, Any]
         "command": options.command_line,
         "version": ts.__version__,
         "device": str(backend),
+        "ranks": world().size,
         "started": datetime.datetime.now().astimezone().isoformat(timespec="seconds"),
     }
 

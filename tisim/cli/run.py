@@ -19,6 +19,7 @@ from tisim.backend.window import check_window_needs
 from tisim.cli import inputs, molecules, results
 from tisim.cli.device_options import add_device_options, start_backend
 from tisim.outputs import Output
+from tisim.parallel.launch import world
 
 _IRON_TEMPERATURE = 1000.0  # K
 _IRON_CELLS = {"cpu": 8, "gpu": 20}
@@ -37,7 +38,7 @@ class _TimelyCheckpoint(ts.Checkpoint):
     _next_time = 0.0
 
     def _wants(self, state: ts.State) -> bool:
-        return super()._wants(state) and time.monotonic() >= self._next_time
+        return super()._wants(state) and world().on_first("running", lambda: time.monotonic() >= self._next_time)
 
     def write(self, state: ts.State) -> None:
         super().write(state)

@@ -1,7 +1,6 @@
 """A relaxation under way."""
 
 import dataclasses
-import functools
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,10 @@ import numpy as np
 from tisim.checks import Floats
 from tisim.dynamics.goal import Goal
 from tisim.dynamics.plan import GATHER_PHASES
-from tisim.engine import instability, launches
+from tisim.engine import instability
 from tisim.engine.clock import Clock
 from tisim.engine.engine import Engine
 from tisim.engine.faults import Halted
-from tisim.engine.queue import Queue
 from tisim.engine.session import Session
 from tisim.errors import ConvergenceError
 from tisim.kernels.fire import HISTORY, HISTORY_ROWS
@@ -30,6 +28,7 @@ class Descent(Session):
     """A session of its own, in which a step is an iteration, time stands still, and atoms are reported at rest."""
 
     def __init__(self, parent: Session, system: System, goal: Goal) -> None:
+        parent.loader.check_company()
         constraints = goal.constraints(system, parent.model)
         super().__init__(system.replace(velocities=None), parent.model, parent.seed, parent.members)
         self.ids, self.clock, self.goal = parent.ids, Clock(0, parent.time, 0.0), goal
@@ -91,8 +90,7 @@ class Descent(Session):
         looking = passes.constraining + passes.placing + passes.before_forces(with_virial=True)
         looking += [*GATHER_PHASES * loaded.gathers, Phase.FORCE, *passes.after_forces]
         looking += [Phase.MEASURE] * bool(passes.after_forces) + [Phase.SUM_BLOCKS, Phase.SUM_TOTALS, Phase.DECIDE]
-        parts = functools.partial(launches.of_descent, loaded, looking)
-        engine.start(Queue([Phase.DRIFT, *looking], parts), Queue(looking, parts))
+        engine.start(engine.descent_queue([Phase.DRIFT, *looking], looking), engine.descent_queue(looking, looking))
 
     def configure(self, engine: Engine) -> None:
         """Writes the goal to the device."""

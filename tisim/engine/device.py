@@ -6,7 +6,7 @@ import functools
 import math
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,13 +28,16 @@ from tisim.fields.topology import features_of, pack_topology, widest_special
 from tisim.forces.binding import Binding
 from tisim.forces.model import Prepared
 from tisim.kernels import transfer
-from tisim.kernels.report import column_count
+from tisim.kernels.report import Column, column_count
 from tisim.kernels.scope import TERM_CONSTANTS, CompiledTerm, Formula, Geometry, Layout, Medium, Variant, reads_density
 from tisim.kernels.stages import NO_ATOM, Stage, run_on_four, run_on_six, run_on_two
 from tisim.kernels.updates import Destination
 from tisim.schedules import Scaled, value_at
 from tisim.system import System
 
+Part = TypeVar("Part")
+
+_ROW_GROWTH = 1.2
 _PRUNED_ROW = 400  # entries, as in water
 _MASS_OF_A_SITE = 1e-20  # u; kernels divide by it before they see that a site is not free
 _MOST_POINTS_AN_ATOM = 30_000  # of a mesh, where a driver cuts loops short
@@ -89,9 +92,10 @@ class Loaded:
         self.gathers = any(term.formula.gathers for term in self.terms)
         self.constant_words = len(self.terms) * TERM_CONSTANTS
         self.frame.check_resolution(types_of(backend).fraction)
+        self.room = self.count  # the atoms that rows and columns are made for
         listing = binding.listing
         ranges = np.where(listing.cutoffs > 0, np.minimum(listing.cutoffs, frame.cutoff) + frame.skin, 0)
-        self._tiers = Tiers(self.frame, ranges, np.bincount(system.types))
+        self._tiers = self._tiers_for(ranges)
         self.features = features_of(listing, self._tiers, frame)
         self._take_block()
         self.status, self.settings = self.block.status, self.block.settings
@@ -121,7 +125,7 @@ class Loaded:
         self._load_tables(parameters)
         self.adopt(
             topology=arrays.copied_to_device(topology, "the bonds and exclusions"),
-            columns=arrays.device_array(self.block.real, self.count * column_count(len(self.terms)), "the reports"),
+            columns=arrays.device_array(self.block.real, self.room * column_count(len(self.terms)), "the reports"),
         )
         if self.passes.is_molecular:
             self.adopt(
@@ -178,7 +182,7 @@ class Loaded:
 
     def size_rows(self, lengths: Sequence[int]) -> None:
         """Makes room for so many entries in each row of each tier, and asks for the build that fills them."""
-        places, entries = arrays.row_places(self.block.layout, self._tiers.atoms, lengths)
+        places, entries = arrays.row_places(self.block.layout, self._room_by_tier(), lengths)
         self._discard("rows", "outer_rows", "partners", "couplings")  # frees the old ones first
         with_images = self.frame.geometry is Geometry.THIN
         lists = arrays.lists_of(self.block, entries, with_images=with_images, coupling_words=self._coupling_words())
@@ -189,11 +193,21 @@ class Loaded:
         self.status.set(coupling_words=entries)
         self.status.set(**places, overflowed=0, row_needed=0, builds_wanted=self.status["builds"] + 1)
 
+    def grow_rows(self) -> None:
+        """After an overflow."""
+        grown = (_ROW_GROWTH * np.array(self.status["row_needed"])).astype(int)
+        self.size_rows(np.maximum(grown, self.status["row_capacity"]).tolist())
+
+    def adopt_velocities(self) -> None:
+        """Those of the last report."""
+        first = self.column_start(Column.VELOCITY)
+        transfer.adopt_velocities(self.block.atoms, self.arrays["columns"], first, self.count)
+
     def assign_roles(self, words: NDArray[np.int32]) -> None:
         differ = bool((words != words[0]).any())
         self.status.set(roles_differ=differ, common_roles=words[0])
         if differ:
-            transfer.write_by_id(self.block.atoms, self.block.atoms.roles, words)
+            self._write_roles(words)
 
     def follow(self, roles: Roles, schedules: Mapping[tuple[str, int], Scaled]) -> bool:
         """Sets up what each step must bring up to date, and says whether there is any such thing."""
@@ -203,7 +217,7 @@ class Loaded:
             return False
         if roles.regions:
             self.status.set(roles_differ=1)
-            transfer.write_by_id(self.block.atoms, self.block.atoms.roles, roles.words)
+            self._write_roles(roles.words)
         upright = self.frame.geometry is Geometry.ORTHOGONAL
         courses, self.destinations = pack_courses(roles.regions, every, self.system, upright=upright)
         self.adopt(
@@ -243,7 +257,11 @@ class Loaded:
         return values.reshape(number, -1).astype(np.float64, copy=False)
 
     def row_lengths(self) -> NDArray[Any]:
-        return np.asarray(self.block.work.row_length.to_numpy()[: self.count * self.block.layout.lanes])
+        return np.asarray(self.block.work.row_length.to_numpy()[: self.status["atoms"] * self.block.layout.lanes])
+
+    def gathered(self, value: Part) -> list[Part]:
+        """That of each device which holds a part of the system."""
+        return [value]
 
     def _take_block(self) -> None:
         arch, capacity, pool = self.backend.arch, layout.capacity_for(self.count), pool_of(self.backend)
@@ -257,7 +275,7 @@ class Loaded:
     def _check_room(self, places: int, arrangement: Layout, copies: int = 1) -> None:
         """For what grows with the atoms of so many copies of the system, in a block with these places in all."""
         lengths = self._tiers.expected_row_lengths(arrangement.lanes)
-        entries = copies * arrays.row_places(arrangement, self._tiers.atoms, lengths)[1]
+        entries = copies * arrays.row_places(arrangement, self._room_by_tier(), lengths)[1]
         rows, words = entries * (1 + (self.frame.geometry is Geometry.THIN)), self._coupling_words()
         real, extent = np.dtype(types_of(self.backend).real).itemsize, budget.Extent.of
         parts = {
@@ -265,15 +283,24 @@ class Loaded:
             "outer lists": extent(rows * self.features.pruning, 4),
             "coupled partners": extent(entries * bool(words), 4),
             "couplings": extent(entries * words, real),
-            "reports": extent(copies * self.count * column_count(len(self.terms)), real),
+            "reports": extent(copies * self.room * column_count(len(self.terms)), real),
             "fields": budget.extent_of_fields(self.backend, places, arrangement.lanes),
         }
-        budget.check_room(self.backend, f"{copies:,} replicas of " * (copies > 1) + f"{self.count:,} atoms", parts)
+        budget.check_room(self.backend, f"{copies:,} replicas of " * (copies > 1) + f"{self.room:,} atoms", parts)
 
     def _coupling_words(self) -> int:
         """For each entry of a list."""
         words = self.magnetic + 3 * any(formula.spin_pair for formula in self.formulas)  # a coupling and a separation
         return words + 2 * (self.passes.medium is Medium.PERIODIC)
+
+    def _tiers_for(self, ranges: Floats) -> Tiers:
+        return Tiers(self.frame, ranges, np.bincount(self.system.types))
+
+    def _room_by_tier(self) -> NDArray[Any]:
+        return self._tiers.atoms
+
+    def _write_roles(self, words: NDArray[np.int32]) -> None:
+        transfer.write_by_id(self.block.atoms, self.block.atoms.roles, words)
 
     def _load_tables(self, parameters: Sequence[Sequence[arrays.Parameter]]) -> None:
         self.adopt(tables=arrays.copied_to_device(arrays.pack_tables(self.block, parameters), "the model's tables"))
@@ -343,6 +370,9 @@ class Loaded:
         )
 
     def _write_atoms(self, system: System, ids: NDArray[Any], kinds: NDArray[Any]) -> None:
+        transfer.write_atoms(self.block.atoms, self.block.cells.place_of_id, *self._atom_arrays(system, ids, kinds))
+
+    def _atom_arrays(self, system: System, ids: NDArray[Any], kinds: NDArray[Any]) -> tuple[NDArray[Any], ...]:
         fractions, images = self.frame.encode(system.positions, self.block.types.fraction)
         lengths = np.linalg.norm(system.moments, axis=1)
         velocities, masses = (
@@ -351,6 +381,4 @@ class Loaded:
         )
         reals = np.column_stack([velocities, system.moments, masses, lengths, system.charges])
         integers = np.column_stack([images, system.types, ids, kinds]).astype(np.int32)
-        transfer.write_atoms(
-            self.block.atoms, self.block.cells.place_of_id, fractions, integers, reals.astype(self.block.types.real)
-        )
+        return fractions, integers, reals.astype(self.block.types.real)

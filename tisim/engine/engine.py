@@ -27,7 +27,6 @@ from tisim.kernels.stages import NO_ATOM, STEP_BITS, Fault, Phase
 from tisim.schedules import Scaled, value_at
 from tisim.units import EV_PER_U_A2_PS2, GPA_PER_EV_A3
 
-_ROW_GROWTH = 1.2
 MOST_QUEUED_STEPS = 512
 _PROBING_STRAIN = 1e-4  # small, so that a whole shell of neighbours is unlikely to cross a cutoff
 _SOFTEST_MODULUS = 1e-9  # eV/Å³
@@ -118,6 +117,10 @@ class Engine:
         self._evaluate(priming)
         self.is_ready = True
 
+    def descent_queue(self, phases: Sequence[Phase], looking: Sequence[Phase]) -> Queue:
+        """`looking` are those of a relaxation's phases that move nothing."""
+        return Queue(phases, functools.partial(launches.of_descent, self.loaded, looking))
+
     def restore(self, saved: image.DeviceImage, stepping: Queue | None) -> None:
         loaded, gathering = self.loaded, self._queue_for(self.loaded.passes.listing + plan.GATHER_PHASES)
         for write in (image.write_last_build, *[image.write_last_pruning] * loaded.passes.pruning, image.write_present):
@@ -182,8 +185,7 @@ class Engine:
         loaded = self.loaded
         if loaded.status["kick_owed"] or loaded.status["scaling_owed"]:
             self.report()
-            first = loaded.column_start(Column.VELOCITY)
-            transfer.adopt_velocities(loaded.block.atoms, loaded.arrays["columns"], first, loaded.count)
+            loaded.adopt_velocities()
             self.forgive_what_is_owed()
 
     def _measured_modulus(self) -> float:
@@ -276,8 +278,7 @@ class Engine:
                 "for it; use arch='cpu'"
             )
         if status["overflowed"]:
-            grown = (_ROW_GROWTH * np.array(status["row_needed"])).astype(int)
-            self.loaded.size_rows(np.maximum(grown, status["row_capacity"]).tolist())
+            self.loaded.grow_rows()
             status.push()
 
     def _halt(self) -> None:

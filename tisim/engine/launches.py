@@ -32,14 +32,11 @@ def of_dynamics(loaded: Loaded, phases: Sequence[Phase], choices: Choices) -> Pa
     half_step = _spin_half_step(loaded, choices.spin_baths) if Phase.SPINS_BEFORE in phases else []
     before, after, start = _rigging(loaded, phases) + half_step, _passes(loaded, phases), []
     if Phase.SCHEDULES in phases:
-        stages = updates.update_stages(loaded.destinations)
-        before.append(
-            loaded.launcher("schedules and regions", stages, lambda formula: False, "courses", "role_table", "tables")
-        )
+        before.append(of_updates(loaded))
     # The control stages make a step long to launch, so it saves a launch where nothing comes between.
     gathers_with_forces = choices.controls and Phase.DENSITY in phases and not loaded.magnetic
     if Phase.DENSITY in phases and not gathers_with_forces:
-        after.append(_gather(loaded))
+        after.append(of_gathering(loaded))
     after += half_step + _monte_carlo(loaded, phases)
     if Phase.FORCE in phases:
         first = forces.GATHER * gathers_with_forces + (forces.EMBED_AGAIN,) * reads_density(loaded.formulas)
@@ -58,13 +55,23 @@ def of_descent(loaded: Loaded, phases: Sequence[Phase]) -> Parts:
         stages = observing.evaluating_stages(has_sites=passes.sites, has_constraints=passes.constraints)
     evaluate = _of_whole_model(loaded, "forces and energies", stages)
     descend = loaded.launcher("FIRE", fire.DESCEND, lambda formula: False, "columns")
-    after = [*_passes(loaded, phases), *([_gather(loaded)] if loaded.gathers else []), evaluate, descend]
+    after = [*_passes(loaded, phases), *([of_gathering(loaded)] if loaded.gathers else []), evaluate, descend]
     return Parts([descend], _rigging(loaded, phases), [_rebuild(loaded)], after)
 
 
 def of_report(loaded: Loaded) -> Launch:
     stages = observing.report_stages(has_sites=loaded.passes.sites, has_constraints=loaded.passes.constraints)
     return _of_whole_model(loaded, "reports", stages)
+
+
+def of_updates(loaded: Loaded) -> Launch:
+    stages = updates.update_stages(loaded.destinations)
+    return loaded.launcher("schedules and regions", stages, lambda formula: False, "courses", "role_table", "tables")
+
+
+def arrays_of_rounds(loaded: Loaded, baths: rounds.Baths) -> list[str]:
+    arrays = ["partners", "couplings", *["tables"] * any(formula.turns for formula in loaded.formulas)]
+    return arrays + ["cell_values", "tally"] * baths.electrons
 
 
 def _of_whole_model(loaded: Loaded, family: str, stages: tuple[Stage, ...]) -> Launch:
@@ -98,7 +105,7 @@ def _rebuild(loaded: Loaded) -> Launch:
     return loaded.launcher("neighbour lists", neighbours.REBUILD, None, "rows", "topology")
 
 
-def _gather(loaded: Loaded) -> Launch:
+def of_gathering(loaded: Loaded) -> Launch:
     coupled = ("partners", "couplings") * loaded.magnetic
     return loaded.launcher(
         "densities and couplings", forces.GATHER, lambda formula: formula.gathers, "rows", "tables", *coupled
@@ -124,9 +131,7 @@ def _force_and_drift(loaded: Loaded, first: tuple[Stage, ...], *, controls: bool
 
 def _spin_half_step(loaded: Loaded, baths: rounds.Baths) -> list[Launch]:
     substeps, planned = divmod(loaded.status["spin_plan"][0], 1 << ROUND_BITS)
-    per_launch = loaded.block.layout.rounds_per_launch
-    arrays = ["partners", "couplings", *["tables"] * any(formula.turns for formula in loaded.formulas)]
-    arrays += ["cell_values", "tally"] * baths.electrons
+    per_launch, arrays = loaded.block.layout.rounds_per_launch, arrays_of_rounds(loaded, baths)
     launch = loaded.launcher("spins", rounds.round_stages(per_launch, baths), lambda formula: formula.turns, *arrays)
     return [launch] * int(substeps * math.ceil(planned / per_launch))
 

@@ -71,8 +71,9 @@ class ListStatistics:
 
 def statistics(loaded: Loaded) -> ListStatistics:
     layout, is_thin = loaded.block.layout, loaded.frame.geometry is Geometry.THIN
-    lengths = loaded.row_lengths().reshape(loaded.count, -1).sum(axis=1)
-    rows, partners, couplings = (loaded.arrays[name].shape[0] for name in ("rows", "partners", "couplings"))
+    lengths = np.concatenate(loaded.gathered(loaded.row_lengths().reshape(-1, layout.lanes).sum(axis=1)))
+    sizes = loaded.gathered([loaded.arrays[name].shape[0] for name in ("rows", "partners", "couplings")])
+    rows, partners, couplings = np.sum(sizes, axis=0).tolist()
     return ListStatistics(
         builds=loaded.status["builds"],
         mean_neighbors=float(lengths.mean()),
@@ -90,18 +91,29 @@ class Export:
     """The device's cells and lists, with each pair in both directions."""
 
     def __init__(self, loaded: Loaded) -> None:
-        lengths, what = loaded.row_lengths(), "the exported pairs"
-        self.skin, total = loaded.frame.skin, int(lengths.sum())
-        separations = arrays.device_array(loaded.block.real, 3 * total, what)
-        words = np.zeros(len(lengths) + 3 * (loaded.count + total), np.int32)
-        words[: len(lengths)] = np.cumsum(lengths) - lengths
-        exported = arrays.copied_to_device(words, what)
-        given = {"rows": loaded.arrays["rows"], "topology": loaded.arrays["topology"]}
-        loaded.bound(EXPORT, lambda formula: False, given | {"exported": exported, "separations": separations})()
-        triples = exported.to_numpy()[len(lengths) :].reshape(-1, 3).astype(np.int64)
-        self.ids, self.cells, self.cell_starts = triples[: loaded.count].T
-        self.i, self.j, self.classes = triples[loaded.count :].T
-        self.separation = separations.to_numpy()[: 3 * total].reshape(-1, 3).astype(np.float64)
+        self.skin = loaded.frame.skin
+        atoms, pairs, separations = zip(*loaded.gathered(_exported(loaded)), strict=True)
+        cells = places = 0
+        for part in atoms:  # each device's cells and places are counted on from the last one's
+            part[:, 1:] += cells, places
+            cells, places = part[:, 1].max(initial=cells) + 1, places + len(part)
+        self.ids, self.cells, self.cell_starts = np.concatenate(atoms).T
+        self.i, self.j, self.classes = np.concatenate(pairs).T
+        self.separation = np.concatenate(separations)
+
+
+def _exported(loaded: Loaded) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
+    """One device's rows of `kernels.export`: for its atoms, for their pairs, and the separations."""
+    lengths, what = loaded.row_lengths(), "the exported pairs"
+    atoms, total = loaded.status["atoms"], int(lengths.sum())
+    separations = arrays.device_array(loaded.block.real, 3 * total, what)
+    words = np.zeros(len(lengths) + 3 * (max(atoms, 1) + total), np.int32)
+    words[: len(lengths)] = np.cumsum(lengths) - lengths
+    exported = arrays.copied_to_device(words, what)
+    given = {"rows": loaded.arrays["rows"], "topology": loaded.arrays["topology"]}
+    loaded.bound(EXPORT, lambda formula: False, given | {"exported": exported, "separations": separations})()
+    triples = exported.to_numpy()[len(lengths) :].reshape(-1, 3).astype(np.int64)
+    return triples[:atoms], triples[atoms:][:total], separations.to_numpy()[: 3 * total].reshape(-1, 3).astype(float)
 
 
 def pairs_within_cutoff(export: Export, system: System, listing: Listing) -> Pairs:

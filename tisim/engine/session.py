@@ -28,11 +28,12 @@ from tisim.engine.members import Members
 from tisim.engine.reading import Reading
 from tisim.errors import InputError, InstabilityError
 from tisim.fields.frame import Frame
-from tisim.forces.binding import bind_model
+from tisim.forces.binding import Binding, bind_model
 from tisim.forces.model import Model, Target
 from tisim.kernels.report import Column
 from tisim.kernels.scope import Observing
 from tisim.kernels.stages import Fault
+from tisim.parallel.launch import world
 from tisim.schedules import Scaled
 from tisim.system import System
 
@@ -43,6 +44,20 @@ class Loader:
     """Puts a session on the device, in storage of its own."""
 
     copies = 1  # how many systems share the device
+    keeps_images = True
+
+    def check_model(self, model: Model, binding: Binding) -> None:
+        """Raises InputError for one that it cannot load."""
+
+    def check_dynamics(self, dynamics: Dynamics) -> None:
+        """Likewise."""
+
+    def check_company(self) -> None:
+        """Raises InputError unless the ranks that act together now are those that it loads for."""
+        if world().size > 1:
+            raise InputError(
+                "this Simulation was made within `with tisim.parallel.alone():`, so it can run only within one"
+            )
 
     def engine(self, session: "Session", device: Backend, system: System, frame: Frame, roles: Roles) -> Engine:
         loaded = Loaded(device, system, session.binding, session.seed, session.ids, session.time, frame)
@@ -53,9 +68,16 @@ class Session:
     """Any edit unloads the device, so what follows is what a fresh simulation of the edited system would do."""
 
     def __init__(
-        self, system: System, model: Model, seed: int, members: Members | None = None, *, any_box: bool = False
+        self,
+        system: System,
+        model: Model,
+        seed: int,
+        members: Members | None = None,
+        *,
+        any_box: bool = False,
+        loader: Loader | None = None,
     ) -> None:
-        self._any_box, self.loader = any_box, Loader()
+        self._any_box, self.loader = any_box, loader or Loader()
         self.seed, self.step, self.clock, self.baths = seed, 0, Clock(), BathState()
         self.draws = 0  # of velocities
         self.stride = 1  # steps that take a fraction of a second
@@ -116,6 +138,7 @@ class Session:
         self.check_open()
         members = (members or self.members).for_system(system)
         binding = bind_model(model, Target(system, lambda selection: members.of(selection, lambda: system)))
+        self.loader.check_model(model, binding)
         try:
             dynamics, roles = self.dynamics, self._roles_in(self.dynamics, model, system, members)
         except InputError:  # the last dynamics no longer fits; running it again will say why
@@ -147,7 +170,7 @@ class Session:
 
     def park(self, saved: DeviceImage | None) -> None:
         """The next loading goes on from this image of the present state, if the backend is the one that made it."""
-        self._parked = saved
+        self._parked = saved if self.loader.keeps_images else None
 
     def take_up(self, dynamics: Dynamics | None, **state: Any) -> None:
         """Gives a new session the state of a saved one."""
@@ -209,6 +232,8 @@ class Session:
     def use(self, dynamics: Dynamics, steps: int = 0) -> None:
         """Checks a dynamics for a run of so many steps, and makes it the one in use. An equal one simply goes on."""
         self.check_open()
+        self.loader.check_company()
+        self.loader.check_dynamics(dynamics)
         is_new = dynamics != self.dynamics
         if is_new and self._parked:
             self.engine.listed()  # the image is of the dynamics before

@@ -164,6 +164,8 @@ class Group:
 class Block:
     """With `slots` it is for so many replicas, each of this capacity, and every field has their axis in front."""
 
+    has_ghosts = False  # see `fields.domain`
+
     def __init__(self, backend: Backend, capacity: int, layout: Layout, slots: int = 0) -> None:
         self.slots, self._front = slots, (slots,) if slots else ()
         self.capacity, self.layout, self.types = capacity, layout, types_of(backend)
@@ -280,6 +282,7 @@ class Pool:
 
     def __init__(self) -> None:
         self._made: list[Block] = []
+        self.annexes: dict[Any, Block] = {}  # those that add a tree to some of these
         self._free: defaultdict[tuple[int, Layout, int], set[int]] = defaultdict(set)
 
     def take(self, backend: Backend, capacity: int, layout: Layout, slots: int = 0) -> Block:
@@ -288,7 +291,7 @@ class Pool:
             oldest = min(free)  # it has the most kernels compiled
             free.remove(oldest)
             return self._made[oldest]
-        if len(self._made) == _MOST_BLOCKS:
+        if len(self._made) + len(self.annexes) >= _MOST_BLOCKS:
             raise BackendError(f"at most {_MOST_BLOCKS} Simulations can be open at once; close() those that are done")
         places = capacity * max(slots, 1)
         extent = budget.extent_of_fields(backend, places, layout.lanes)

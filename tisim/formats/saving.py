@@ -8,6 +8,7 @@ from pathlib import Path
 from tisim import checks
 from tisim.errors import InputError
 from tisim.formats.text import PathLike, as_path, is_compressed
+from tisim.parallel.launch import world
 
 Chunk = bytes | memoryview  # a piece of a file
 
@@ -36,7 +37,11 @@ def new_path(path: PathLike, *, overwrite: bool) -> Path:
 
 
 def save(path: PathLike, chunks: Iterable[Chunk], *, overwrite: bool) -> None:
-    """Writes the whole file, or leaves whatever had that name as it was."""
+    """Writes the whole file, or leaves whatever had that name as it was. Under MPI, the first rank does."""
+    world().on_first(f"writing {path}", lambda: _save(path, chunks, overwrite=overwrite))
+
+
+def _save(path: PathLike, chunks: Iterable[Chunk], *, overwrite: bool) -> None:
     path = new_path(path, overwrite=overwrite)
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")

@@ -90,11 +90,17 @@ def copy_atom(source: Template, i: Value, target: Template, k: Value) -> None:
 
 
 @func
-def sort_atom(s: Template, i: Value) -> None:
-    cell, own_id = flat_cell_of(s, s.atoms, i), s.atoms.id[i]
-    place = s.cells.start[cell]
+def sort_within(s: Template, i: Value, cell: Value) -> Any:
+    """Copies an atom to its place in `built`, and returns that."""
+    own_id, place = s.atoms.id[i], s.cells.start[cell]
     for k in range(s.cells.start[cell], s.cells.start[cell + 1]):
         place += ti.select(s.cells.member[k] < own_id, 1, 0)
     copy_atom(s.atoms, i, s.built, place)
     if ti.static(s.has.places):
         s.cells.place_of_id[own_id] = place
+    return place
+
+
+@func
+def sort_atom(s: Template, i: Value) -> None:
+    sort_within(s, i, flat_cell_of(s, s.atoms, i))

@@ -11,7 +11,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels import barostat
 from tisim.kernels.barostat import Mode
 from tisim.kernels.forces import check_within_reach, exceeds
-from tisim.kernels.reduce import put, put_vector, summing_stages
+from tisim.kernels.reduce import put, put_vector, slot_of, summing_stages
 from tisim.kernels.report import model_sums
 from tisim.kernels.roles import PINNED, along_free_axes, roles_of
 from tisim.kernels.stages import (
@@ -59,7 +59,7 @@ def evaluate_atom(s: Template, i: Value) -> None:
 
 @func
 def judge_atom(s: Template, i: Value, energy: Value, whole_force: Value, virial: Value, field: Value) -> None:
-    roles, own = roles_of(s, i), s.atoms.id[i]
+    roles, own = roles_of(s, i), slot_of(s, i)
     force, velocity = along_free_axes(roles, whole_force), s.atoms.velocity[i]
     check_within_reach(s, i)
     size = ti.abs(force).sum()
@@ -202,7 +202,7 @@ def move(s: Template, i: Value) -> None:
     s.atoms.velocity[i] = mixing[0] * velocity + mixing[1] * force
     move_atom(s, i, moving[0] * velocity + moving[1] * force)
     if s.fire.moves_spins[None] > 0:
-        own, length = s.atoms.id[i], s.atoms.moment_length[i]
+        own, length = slot_of(s, i), s.atoms.moment_length[i]
         if (length > 0) & (roles_of(s, i) & PINNED == 0):
             rate, spin_force = s.work.spin_rate[own], s.work.spin_force[own]
             s.work.spin_rate[own] = mixing[0] * rate + mixing[1] * spin_force

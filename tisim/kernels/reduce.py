@@ -17,6 +17,14 @@ def blocks_for(capacity: int) -> int:
 
 
 @func
+def slot_of(s: Template, i: Value) -> Any:
+    """An atom's place among values that are not sorted. A domain has no room for every id, and sorts them itself."""
+    if ti.static(s.block.has_ghosts):
+        return i
+    return s.atoms.id[i]
+
+
+@func
 def put(s: Template, column: Value, place: Value, value: Value) -> None:
     s.columns[column * s.status.atoms[None] + place] = value
 

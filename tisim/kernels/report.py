@@ -5,7 +5,7 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.forces import embed, lane_total, special_energy, weighed_pair
 from tisim.kernels.magnetic.field import inverse, stored_spins
-from tisim.kernels.reduce import MOST_COLUMNS, put_vector, summing_stages
+from tisim.kernels.reduce import MOST_COLUMNS, put_vector, slot_of, summing_stages
 from tisim.kernels.roles import PINNED, TERM_SHIFT, along_free_axes, roles_of
 from tisim.kernels.rows import visit_pairs, voigt_product, voigt_square
 from tisim.kernels.stages import PER_ATOM, Stage, always
@@ -38,7 +38,7 @@ def column_count(terms: int) -> int:
 
 @func
 def report_motion(s: Template, i: Value) -> None:
-    roles, mass, place = roles_of(s, i), s.atoms.mass[i], s.atoms.id[i]
+    roles, mass, place = roles_of(s, i), s.atoms.mass[i], slot_of(s, i)
     velocity = whole_step_velocity(s, i, roles)
     if s.now.scaling_owed[None]:  # a drift that is taken away is not a virtual site's
         velocity = along_free_axes(roles, velocity)
@@ -171,7 +171,7 @@ def model_sums(s: Template, i: Value) -> Any:
 @func
 def report_model(s: Template, i: Value) -> None:
     sums = model_sums(s, i)
-    moment, length, place = s.atoms.moment[i], s.atoms.moment_length[i], s.atoms.id[i]
+    moment, length, place = s.atoms.moment[i], s.atoms.moment_length[i], slot_of(s, i)
     field = ti.select(length > 0, sums.field + moment * (sums.along / length), 0.0)
     across, lengthwise = sums.curvature
     temperatures = ti.Vector(

@@ -88,6 +88,7 @@ class Listed(NamedTuple):
     strength: Callable[..., Any]  # (i) -> a bound on the field
     slots: Callable[..., Any]  # () -> bonds an atom
     partner: Callable[..., Any]  # (i, k)
+    partner_id: Callable[..., Any]  # (i, k); negative if there is none
 
 
 class Tuples(NamedTuple):

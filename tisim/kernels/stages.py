@@ -116,6 +116,14 @@ def atom_count(s: Template) -> Any:
 
 
 @func
+def system_count(s: Template) -> Any:
+    """With those on other ranks."""
+    if ti.static(s.block.has_ghosts):
+        return s.block.halo.system_atoms[None]
+    return s.status.atoms[None]
+
+
+@func
 def row_count(s: Template) -> Any:
     return s.status.atoms[None] * s.layout.lanes
 

@@ -2,7 +2,7 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from tisim.formats import saving, text
 from tisim.formats.text import PathLike
 from tisim.outputs.appender import Appender, Record
 from tisim.outputs.output import Output
+from tisim.parallel.launch import world
 
 
 class AppendedFile(Output):
@@ -34,13 +35,17 @@ class AppendedFile(Output):
         """Adds a record of this state, unless the last one is of this step. It is in the file after a `flush`."""
         if state.step == self._last_step:
             return
-        self._appender.wait_for_room()
+        self._on_first(self._appender.wait_for_room)
         path, record = self.path, self._record(state)
-        self._appender.add(lambda: saving.packed_for(path, record()), self._header())
+        if world().rank == 0:
+            self._appender.add(lambda: saving.packed_for(path, record()), self._header())
         self._last_step = state.step
 
     def flush(self) -> None:
-        self._appender.flush()
+        self._on_first(self._appender.flush)
+
+    def _on_first(self, action: Callable[[], None]) -> None:
+        world().on_first(f"writing {self.path}", action)
 
     @abstractmethod
     def _record(self, state: State) -> Record:
@@ -60,4 +65,4 @@ class AppendedFile(Output):
 
     def _rewind(self, mark: Mapping[str, Any]) -> None:
         self._last_step, self._layout = mark["last_step"], copy.deepcopy(mark["layout"])
-        self._appender.rewind(mark["bytes"], self._header())
+        self._on_first(lambda: self._appender.rewind(mark["bytes"], self._header()))

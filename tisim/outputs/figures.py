@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tisim.errors import InputError
+from tisim.parallel.launch import world
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,6 +32,6 @@ def stacked_panels(count: int, path: PlotPath) -> Iterator[tuple["Figure", Any]]
     yield figure, panels
     if path is not None:
         try:
-            figure.savefig(path, dpi=150)
+            world().on_first(f"writing {path}", lambda: figure.savefig(path, dpi=150))
         except (OSError, ValueError) as error:
             raise InputError(f"cannot save the plot as {path}: {error}") from error

@@ -10,6 +10,7 @@ from tisim.engine.session import Session
 from tisim.engine.state import State
 from tisim.errors import InputError
 from tisim.outputs.cadence import cadence_of
+from tisim.parallel import alone
 
 
 class Output(ABC):
@@ -51,7 +52,12 @@ def flushed(outputs: Sequence[Output]) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         for output in outputs:
             stack.callback(output.flush)
-        yield
+        try:
+            yield
+        except BaseException:
+            with alone():  # the other ranks may not have met this error
+                stack.close()
+            raise
 
 
 def checked_outputs(outputs: Iterable[Output]) -> list[Output]:

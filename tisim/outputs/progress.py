@@ -4,6 +4,8 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 
+from tisim.parallel import rank
+
 
 @contextlib.contextmanager
 def progress_bar(steps: int | None, atoms: int, *, show: bool | None) -> Iterator[Callable[[int], None]]:
@@ -12,7 +14,7 @@ def progress_bar(steps: int | None, atoms: int, *, show: bool | None) -> Iterato
     from rich.console import Console
 
     console = Console(stderr=True)
-    if not (console.is_terminal if show is None else show):
+    if rank() or not (console.is_terminal if show is None else show):
         yield lambda done: None
         return
     bar = progress.Progress(
@@ -49,7 +51,7 @@ def status_line(activity: str, *, show: bool | None) -> Iterator[Callable[[str],
 
     console = Console(stderr=True)
     columns = progress.SpinnerColumn(), progress.TextColumn("{task.description}"), progress.TimeElapsedColumn()
-    hidden = not (console.is_terminal if show is None else show)
+    hidden = rank() > 0 or not (console.is_terminal if show is None else show)
     with progress.Progress(*columns, console=console, transient=show is None, disable=hidden) as line:
         task = line.add_task("compiling", total=None)
         yield lambda news: line.update(task, description=f"{activity}: {news}")

@@ -3,13 +3,15 @@
 import contextlib
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
+
+from tisim.parallel.launch import world
 
 
 @contextlib.contextmanager
-def held_back() -> Iterator[list[int]]:
-    """Gives a list that is not empty once one has come. On leaving, it takes effect; a second one does so at once.
+def held_back() -> Iterator[Callable[[], bool]]:
+    """Gives a call that says whether one has come, to any rank. It takes effect on leaving, and a second one at once.
 
     Where SIGTERM would have killed the process, it raises SystemExit, so that `finally` clauses run.
     """
@@ -30,10 +32,17 @@ def held_back() -> Iterator[list[int]]:
             take_effect(number)
         caught.append(number)
 
+    def has_come() -> bool:
+        seen = [number for own in world().gathered("running", caught[:1]) for number in own]
+        if seen and not caught:
+            caught.append(seen[0])
+        return bool(seen)
+
     for number in handlers:
         signal.signal(number, hold)
     try:
-        yield caught
+        yield has_come
+        has_come()
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)

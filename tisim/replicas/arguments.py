@@ -18,6 +18,7 @@ from tisim.forces import Constraints, Model, VirtualSites, Zeeman
 from tisim.forces.model import Part
 from tisim.outputs import Output
 from tisim.outputs.output import checked_outputs
+from tisim.parallel.launch import check_alone
 from tisim.replicas.berth import Berth, Quarters
 from tisim.replicas.lockstep import naming
 from tisim.replicas.storage import capacity_of_replica, check_fits
@@ -27,6 +28,7 @@ _ELSEWHERE = "use a Simulation for each system"
 
 
 def checked_systems(systems: Any) -> list[System]:
+    check_alone("Replicas and neb")
     if isinstance(systems, System | str) or not isinstance(systems, Iterable):
         raise InputError(f"systems must be a list, such as [system] * 8, not a {type(systems).__name__}")
     listed = list(systems)

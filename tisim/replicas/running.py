@@ -53,19 +53,20 @@ class ReplicaRun(Run):
         atoms = len(sessions) * len(self._session.base)
         try:
             with (
-                signals.held_back() as signalled,
+                signals.held_back() as is_signalled,
                 flushed(files),
                 progress_bar(self._steps, atoms, show=progress) as show,
             ):
                 for _ in self._stops([file._cadence for file in files]):
-                    has_row = self._has_row() or not self._taken or bool(signalled)
+                    is_stopped = is_signalled()
+                    has_row = self._has_row() or not self._taken or is_stopped
                     if has_row:
                         rows.append(self._rows(recorders, rows[0][0] if rows else None))
                     for session, share in zip(sessions, outputs, strict=True):
                         for file in share:
                             if file._wants(State(session)):
                                 file.write(State(session))
-                    if signalled or (has_row and self._is_over()):
+                    if is_stopped or (has_row and self._is_over()):
                         break
                     if self._taken:
                         show(self._taken)

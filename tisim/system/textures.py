@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
+from tisim.parallel.launch import fresh_seed
 from tisim.system import lattice
 from tisim.system.arguments import Flags
 from tisim.system.selections import Selection, as_selection
@@ -23,7 +24,7 @@ _TAIL = 40  # widths, beyond which a wall's tail is below rounding
 def random_spins(system: System, *, seed: int | None = None, group: Selection | None = None) -> System:
     """With moments that point anywhere with equal probability."""
     chosen = _chosen(system, group)
-    rng = np.random.default_rng(None if seed is None else checks.integer("seed", seed))
+    rng = np.random.default_rng(fresh_seed() if seed is None else checks.integer("seed", seed))
     vectors = rng.normal(size=(len(system), 3))[chosen]
     return _turned(system, chosen, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 

@@ -11,6 +11,7 @@ from tisim import checks
 from tisim.errors import InputError
 from tisim.formats import saving
 from tisim.formats.text import PathLike, as_path
+from tisim.parallel.launch import world
 
 _NUMBERED = "frame_[0-9]*.png"
 _PALETTE_SAMPLES = 8
@@ -49,8 +50,7 @@ def checked_folder(folder: PathLike, *, overwrite: bool) -> Path:
     return folder
 
 
-def save_numbered(folder: Path, pictures: Iterable[Image.Image]) -> list[Path]:
-    """Each is packed on another thread while the next is made."""
+def _clear(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for old in folder.glob(_NUMBERED):  # a longer film's last frames would pass for this one's
@@ -58,6 +58,11 @@ def save_numbered(folder: Path, pictures: Iterable[Image.Image]) -> list[Path]:
                 old.unlink()
     except OSError as error:
         raise InputError(f"cannot write into {folder}: {error.strerror}") from error
+
+
+def save_numbered(folder: Path, pictures: Iterable[Image.Image]) -> list[Path]:
+    """Each is packed on another thread while the next is made, except under MPI, whose calls must keep their order."""
+    world().on_first(f"writing into {folder}", lambda: _clear(folder))
     paths: list[Path] = []
     pending: Future[None] | None = None
     with ThreadPoolExecutor(1) as thread:
@@ -65,7 +70,10 @@ def save_numbered(folder: Path, pictures: Iterable[Image.Image]) -> list[Path]:
             if pending:
                 pending.result()
             paths.append(folder / f"frame_{number:05}.png")
-            pending = thread.submit(save_png, paths[-1], picture, overwrite=False)
+            if world().size > 1:
+                save_png(paths[-1], picture, overwrite=False)
+            else:
+                pending = thread.submit(save_png, paths[-1], picture, overwrite=False)
         if pending:
             pending.result()
     return paths

@@ -15,7 +15,7 @@ from tisim.kernels.baths.grid import PER_CELL, Plane, Sum
 from tisim.kernels.noise import Use, normal_vector, normals_at
 from tisim.kernels.roles import along_free_axes, bath_of, roles_of
 from tisim.kernels.series import share_lost
-from tisim.kernels.stages import PER_ATOM, Phase, Stage, at_phase, fixed_threads, next_phase, step_words
+from tisim.kernels.stages import PER_ATOM, Phase, Stage, always, at_phase, fixed_threads, next_phase, step_words
 from tisim.kernels.tables import interpolated
 from tisim.kernels.verlet import half_kicked
 from tisim.units import EV_PER_U_A2_PS2
@@ -47,11 +47,11 @@ def is_of(kind: Value, flag: Template) -> Any:
 
 
 @func
-def quantum_force(s: Template, i: Value) -> Any:
+def quantum_force(s: Template, i: Value, is_missing: Value) -> Any:
     """For unit mass. It filters the last normal numbers, which are drawn again rather than kept."""
     low, high = step_words(s.status.first_step[None], s.now.step[None])
     held = s.grid.held_forces[None] + 3 * s.atoms.id[i]
-    if (low % s.grid.hold_steps[None] == 0) | (s.status.is_stepping[None] == 0):
+    if (low % s.grid.hold_steps[None] == 0) | is_missing:
         force = ti.Vector([0.0, 0.0, 0.0])
         for age in range(s.grid.weight_count[None]):
             normals = normals_at(
@@ -64,13 +64,23 @@ def quantum_force(s: Template, i: Value) -> Any:
 
 
 @func
+def redraw(s: Template, i: Value) -> None:
+    """For a rank, which has not held the forces of the atoms that have just come to it."""
+    if is_of(s.grid.bath_kinds[bath_of(roles_of(s, i))], Kind.QUANTUM):
+        quantum_force(s, i, True)
+
+
+REDRAW = Stage(redraw, PER_ATOM, always)
+
+
+@func
 def kick_and_damp(s: Template, exchanges: Template, i: Value) -> None:
     roles, mass = roles_of(s, i), s.atoms.mass[i] * EV_PER_U_A2_PS2
     bath, pushed = bath_of(roles), ti.Vector([0.0, 0.0, 0.0])
     kind = s.grid.bath_kinds[bath]
     if ti.static(exchanges.quantum):
         if is_of(kind, Kind.QUANTUM):
-            pushed = quantum_force(s, i) * ti.rsqrt(mass)
+            pushed = quantum_force(s, i, s.status.is_stepping[None] == 0) * ti.rsqrt(mass)
     if s.status.is_stepping[None]:
         before = half_kicked(s, i, roles, s.atoms.velocity[i], Use.EARLY_CLOSING_KICK)
         after, cell = before, grid.cell_of(s, i)

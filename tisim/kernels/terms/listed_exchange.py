@@ -6,6 +6,7 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.magnetic.field import inverse
 from tisim.kernels.scope import Formula, Listed
+from tisim.kernels.stages import system_count
 from tisim.kernels.tables import constant, whole_constant, whole_word
 
 _PARTNERS, _SITES, _VALUES, _COUNT, _OFFSET, _STRENGTH = range(6)
@@ -18,7 +19,7 @@ def count(s: Template, term: Template) -> Any:
 
 @func
 def partner_id(s: Template, term: Template, i: Value, k: Value) -> Any:
-    return whole_word(s, whole_constant(s, term, _PARTNERS) + k * s.status.atoms[None] + s.atoms.id[i])
+    return whole_word(s, whole_constant(s, term, _PARTNERS) + k * system_count(s) + s.atoms.id[i])
 
 
 @func
@@ -68,4 +69,4 @@ def listed_formula(*, tensors: bool) -> Formula:
             total += ti.select(acts, constant(s, term, _OFFSET) * isotropic - own.dot(part), 0.0)
         return total / 2
 
-    return Formula(listed=Listed(field, energy, strength, count, partner))
+    return Formula(listed=Listed(field, energy, strength, count, partner, partner_id))

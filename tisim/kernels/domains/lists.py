@@ -1,0 +1,104 @@
+"""A domain's sort and rows. Ghosts are a second tier of cells, so they come last in the store and in every row."""
+
+from typing import Any
+
+from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels import cells, neighbours
+from tisim.kernels.domains.halos import GONE, lies_in
+from tisim.kernels.rows import ATOM_MASK, CLASS_SHIFT
+from tisim.kernels.stages import PER_ATOM, PER_ROW, Stage, Threads, always
+from tisim.kernels.topology import EXCLUDED, FIRST_SPECIAL, header
+
+OWNED, GHOSTS = range(2)
+
+
+@func
+def unsorted_count(s: Template) -> Any:
+    return s.block.halo.unsorted[None]
+
+
+@func
+def stored_count(s: Template) -> Any:
+    return s.status.atoms[None] + s.block.halo.unsorted[None] - s.block.halo.first_ghost[None]
+
+
+@func
+def cell_at(s: Template, i: Value) -> Any:
+    tier = ti.select(i < s.block.halo.first_ghost[None], OWNED, GHOSTS)
+    return cells.flat(s, tier, cells.cell_of(s, tier, s.atoms.position[i]))
+
+
+@func
+def count_atom(s: Template, i: Value) -> None:
+    if s.atoms.id[i] != GONE:
+        s.cells.ticket[i] = ti.atomic_add(s.cells.count[cell_at(s, i)], 1)
+
+
+@func
+def enrol_atom(s: Template, i: Value) -> None:
+    if s.atoms.id[i] != GONE:
+        s.cells.member[s.cells.start[cell_at(s, i)] + s.cells.ticket[i]] = s.atoms.id[i]
+
+
+@func
+def sort_atom(s: Template, i: Value) -> None:
+    if s.atoms.id[i] != GONE:
+        place = cells.sort_within(s, i, cell_at(s, i))
+        s.block.sorted_to[i] = place
+        if s.status.is_relaxing[None]:  # FIRE's memory waits where the forces will be
+            s.work.force[place] = s.work.last_force[i]
+            rate, force = s.work.spin_rate[i], s.work.spin_force[i]
+            s.work.virial[place] = ti.Vector([rate[0], rate[1], rate[2], force[0], force[1], force[2]])
+
+
+@func
+def adopt_order(s: Template, i: Value) -> None:
+    cells.copy_atom(s.built, i, s.atoms, i)
+    if s.status.is_relaxing[None]:
+        s.work.last_force[i], of_spin = s.work.force[i], s.work.virial[i]
+        s.work.spin_rate[i], s.work.spin_force[i] = of_spin[:3], of_spin[3:]
+
+
+@func
+def build_row(s: Template, row: Value) -> None:
+    is_inland, length = lies_in(s.block, s.built.position[row // s.layout.lanes], s.block.halo.inland[None]), 0
+    for tier in range(ti.select(is_inland, 1, 2)):
+        length = neighbours.list_images(s, row, tier, length)
+        if tier == OWNED:
+            s.block.inner_length[row] = length
+    neighbours.finish_row(s, row, length)
+
+
+@func
+def look_for(s: Template, partner: Value) -> None:
+    place = s.cells.place_of_id[partner]
+    if (place >= stored_count(s)) | (s.atoms.id[place] != partner):
+        s.block.halo.lacks_partner[None] = 1
+
+
+@func
+def look_for_partners(s: Template, i: Value) -> None:
+    """A bond may be longer than the lists' range. Its far end must be here all the same."""
+    if ti.static(s.bonded):
+        for word in range(header(s, s.atoms.id[i], FIRST_SPECIAL), header(s, s.atoms.id[i] + 1, FIRST_SPECIAL)):
+            if (s.topology[word] >> CLASS_SHIFT) & (EXCLUDED - 1) == 1:
+                look_for(s, s.topology[word] & ATOM_MASK)
+    for term in ti.static(s.terms):
+        if ti.static(term.formula.listed):
+            for k in range(term.formula.listed.slots(s, term)):
+                partner = term.formula.listed.partner_id(s, term, i, k)
+                if partner >= 0:
+                    look_for(s, partner)
+
+
+_PER_UNSORTED = Threads(unsorted_count, PER_ATOM.bound)
+SORT = (
+    Stage(count_atom, _PER_UNSORTED, always),
+    Stage(cells.total_chunk, cells.PER_CHUNK, always),
+    Stage(cells.start_cells, cells.PER_CHUNK, always),
+    Stage(enrol_atom, _PER_UNSORTED, always),
+    Stage(sort_atom, _PER_UNSORTED, always),
+    Stage(adopt_order, Threads(stored_count, PER_ATOM.bound), always, neighbours.count_build),
+)
+BUILD = Stage(build_row, PER_ROW, always)
+LOOK_FOR_PARTNERS = Stage(look_for_partners, PER_ATOM, always)
