@@ -70,6 +70,26 @@ def test_the_vacancy_has_the_barrier_of_lammps(images, energies_in_lammps):
 
 
 @pytest.mark.full
+@pytest.mark.portable
+def test_a_shift_of_the_whole_crystal_is_no_part_of_the_path():
+    first, last = barriers.relaxed(jump(), FE)
+    plain, slid = (ts.neb([first, end], FE, images=6) for end in (last, last.translate((0.9, -0.5, 0.3))))
+    assert slid.converged
+    assert_allclose(slid.energies - slid.energies[0], plain.energies - plain.energies[0], atol=1 * ts.meV)
+    assert_allclose(slid.coordinates, plain.coordinates, atol=2e-3)
+
+
+@pytest.mark.full
+def test_a_shift_is_the_path_where_a_field_holds_the_system():
+    """One spin is dragged from one peak of the field to the next."""
+    model = ts.Zeeman((0, 0, "100*cos(2*pi*x/5)"))
+    (start,) = spins((0, 0, 1))
+    band = ts.neb([start, start.translate((5, 0, 0))], model, images=6, fmax=1e-6)
+    assert band.converged
+    assert band.barrier == pytest.approx(2 * 100 * MOMENT * MU_B, abs=1e-9)
+
+
+@pytest.mark.full
 def test_fixed_atoms_stay_and_ends_may_be_wrapped():
     first, last = jump()
     far = np.linalg.norm(first.positions - 0.3, axis=1) > 5
@@ -121,6 +141,7 @@ def turning(*directions, **options):
         (lambda: ts.neb(jump(), FE), "two ends and an image between them"),
         (lambda: ts.neb(jump() * 2, FE, images=3), "images"),
         (lambda: ts.neb([jump()[0]] * 3, FE), r"systems\[0\] and systems\[1\] do not differ"),
+        (lambda: ts.neb([jump()[0], jump()[0].translate((1, 0, 0))], FE, images=5), "only by a shift"),
         (lambda: ts.neb([jump()[0], jump()[1].replace(species="Cu")], FE, images=5), "same species"),
         (lambda: ts.neb([jump()[0], jump()[1].replace(box=12.0)], FE, images=5), "same box"),
         (lambda: ts.neb(jump(), FE, images=5, move_spins=True), "move_spins needs moments"),

@@ -143,6 +143,7 @@ _FIRE: Shapes = {
     **dict.fromkeys(("spin_length", "cell_length", "cell_weight", "norm_tolerance", "energy_tolerance"), ()),
     "tolerances": (3,),
     "first_energy_change": (),
+    "loose_axes": (3,),  # of a band: 1 where the whole system can slide
     # Written by the device.
     **dict.fromkeys(("dt", "alpha", "downhill", "stiffness", "moved2"), ()),
     **dict.fromkeys(("mixing", "moving"), (2,)),

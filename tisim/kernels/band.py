@@ -4,6 +4,9 @@ Spins take part as in its geodesic form (Bessarab, Uzdin and Jónsson 2015): the
 of a great circle, laid into the plane across the spin. Their coordinates are FIRE's. One FIRE moves the whole band;
 every image makes the same plan from the sums over all of them.
 
+A shift of the whole system costs no energy, so it is taken out of those ways. Images could otherwise keep their
+distances by sliding, and all come to rest in minima.
+
 Images wait for each other at one gate, after their forces. From there they pass through the stages of one launch
 together, and so may read what the others wrote in the stage before.
 """
@@ -52,8 +55,8 @@ PHASES = [
     Phase.DECIDE,
 ]
 
-# Columns that are summed: the energy, and the products of the way ahead, the way behind and the force.
-_SUMMED_ENERGY, _AHEAD2, _BEHIND2, _AHEAD_BEHIND, _FORCE_AHEAD, _FORCE_BEHIND, _SUMS = range(7)
+# Columns that are summed: the energy; the products of the way ahead, the way behind and the force; and the two ways.
+_SUMMED_ENERGY, _AHEAD2, _FORCE_AHEAD, _FORCE_BEHIND, _AHEAD, _BEHIND, _SUMS = 0, 1, 4, 5, 6, 9, 12
 # Columns by atom id, beyond FIRE's.
 _ENERGY, _FORCE, _FIELD, _POSITION, _DIRECTION = 16, 17, 20, 23, 26
 # Places among the totals, likewise: the image's energy, its distance from the next, and what is added to its force.
@@ -135,11 +138,29 @@ def measure_atom(s: Template, i: Value) -> None:
     products = [ahead.norm_sqr(), behind.norm_sqr(), ahead.dot(behind), force.dot(ahead), force.dot(behind)]
     put(s, _SUMMED_ENERGY, i, energy)
     put_vector(s, _AHEAD2, i, ti.Vector(products))
+    put_vector(s, _AHEAD, i, ahead[:3])
+    put_vector(s, _BEHIND, i, behind[:3])
 
 
 @func
 def summed_columns(s: Template) -> Any:
     return _SUMS
+
+
+@func
+def shift_in(s: Template, image: Value, way: Value) -> Any:
+    """The part of a way that all atoms share, along the axes on which nothing holds the system."""
+    summed = ti.Vector([ti.cast(total_of(s, image, way + axis), float) for axis in ti.static(range(3))])
+    return s.fire.loose_axes[None] * summed / s.status.atoms[None]
+
+
+@func
+def products_of_ways(s: Template, image: Value) -> Any:
+    """Ahead², behind² and ahead·behind, without the shifts."""
+    ahead, behind = shift_in(s, image, _AHEAD), shift_in(s, image, _BEHIND)
+    whole = ti.Vector([ti.cast(total_of(s, image, _AHEAD2 + k), float) for k in ti.static(range(3))])
+    left = whole - s.status.atoms[None] * ti.Vector([ahead.norm_sqr(), behind.norm_sqr(), ahead.dot(behind)])
+    return ti.max(left[0], 0.0), ti.max(left[1], 0.0), left[2]
 
 
 @func
@@ -160,7 +181,7 @@ def survey(s: Template) -> Any:
         energy = total_of(s, image, _SUMMED_ENERGY)
         top = ti.select(energy > highest, image, top)
         highest, lowest = ti.max(highest, energy), ti.min(lowest, energy)
-        length += ti.sqrt(ti.cast(total_of(s, image, _BEHIND2), float))
+        length += ti.sqrt(products_of_ways(s, image)[1])
     return top, _SPRING * ti.cast(highest - lowest, float) * (image_count(s) - 1) / (length * length)
 
 
@@ -169,12 +190,13 @@ def weigh(s: Template, _: Value) -> None:
     """What is added to the force is a sum of the two ways, with weights that all atoms of an image share."""
     totals = ti.static(s.block.totals)
     here, weights = own_image(s), ti.Vector([0.0, 0.0])
-    energy, ahead2, behind2 = totals[_SUMMED_ENERGY], fire.total(s, _AHEAD2), fire.total(s, _BEHIND2)
+    energy = totals[_SUMMED_ENERGY]
+    ahead2, behind2, ahead_behind = products_of_ways(s, here)
     if is_inner(s):
         rises = ti.Vector([total_of(s, here + 1, _SUMMED_ENERGY), total_of(s, here - 1, _SUMMED_ENERGY)]) - energy
         weights = tangent_weights(ti.cast(rises[0], float), ti.cast(rises[1], float))
         squares = weights[0] ** 2 * ahead2 + weights[1] ** 2 * behind2
-        weights *= ti.rsqrt(ti.max(squares + 2 * weights[0] * weights[1] * fire.total(s, _AHEAD_BEHIND), 1e-30))
+        weights *= ti.rsqrt(ti.max(squares + 2 * weights[0] * weights[1] * ahead_behind, 1e-30))
         along = weights.dot(ti.Vector([fire.total(s, _FORCE_AHEAD), fire.total(s, _FORCE_BEHIND)]))
         top, spring = survey(s)
         weights *= ti.select(here == top, -along, spring * (ti.sqrt(ahead2) - ti.sqrt(behind2))) - along
@@ -187,8 +209,10 @@ def nudge_atom(s: Template, i: Value) -> None:
     own, here = s.atoms.id[i], own_image(s)
     force, field = ti.Vector([0.0, 0.0, 0.0]), ti.Vector([0.0, 0.0, 0.0])
     if is_inner(s):
-        added = fire.total(s, _OF_AHEAD) * way_to(s, i, here + 1) - fire.total(s, _OF_BEHIND) * way_to(s, i, here - 1)
-        force = vector_of(s, here, _FORCE, own) + added[:3]
+        of_ahead, of_behind = fire.total(s, _OF_AHEAD), fire.total(s, _OF_BEHIND)
+        added = of_ahead * way_to(s, i, here + 1) - of_behind * way_to(s, i, here - 1)
+        shift = of_ahead * shift_in(s, here, _AHEAD) + of_behind * shift_in(s, here, _BEHIND)
+        force = vector_of(s, here, _FORCE, own) + added[:3] - shift
         per_force = s.fire.spin_length[None] * inverse(s.atoms.moment_length[i])
         field = vector_of(s, here, _FIELD, own) + added[3:] * per_force
     fire.judge_atom(s, i, s.columns[_ENERGY * s.status.atoms[None] + own], force, ti.Vector.zero(float, 6), field)

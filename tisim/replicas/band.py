@@ -138,21 +138,23 @@ def neb(
         move_atoms=move_atoms,
         move_spins=move_spins,
     )
-    goal, *free = _as_in(given[0], goal)
+    goal, free_axes, free_spins = _as_in(given[0], goal)
     if move_spins:
         path.check_spins_can_turn(given)
-    path.check_images_differ(given, *free)
+    is_held = any(term._is_external for term in Model(model).terms)
+    loose_axes = np.asarray(free_axes.all(axis=0) & (not is_held))
+    path.check_images_differ(given, free_axes, free_spins, loose_axes)
     check_fits(count, len(given[0]))
     max_steps, quarters = checks.integer("max_steps", max_steps, at_most=10**9), Quarters(count, len(given[0]))
     first_path = path.interpolated(given, count)
     if max_steps:
-        first_path = path.shifted(first_path, *free)
+        first_path = path.shifted(first_path, free_axes, free_spins)
     sessions = arguments.sessions_of(first_path, [Model(model)] * count, [0] * count, quarters, "image")
     if sessions[0].binding.frame.unbounded:
         raise InputError("a band needs a cutoff on every pair term")
     try:
         chain = [_Image(session, session.base, goal) for session in sessions]
-        _relax(chain, max_steps, checks.optional_flag("progress", progress))
+        _relax(chain, loose_axes, max_steps, checks.optional_flag("progress", progress))
         if not chain[0].converged:
             warnings.warn(shortfall(chain[0], stalled=gives_up(chain[0])), stacklevel=2)
         totals = np.array([image.engine.loaded.block.totals.to_numpy() for image in chain], np.float64)
@@ -186,12 +188,13 @@ def _as_in(system: System, goal: Goal) -> tuple[Goal, Mask, Mask]:
     return replace(goal, fixed=fixed or None), free_axes, free_spins
 
 
-def _relax(chain: Sequence[_Image], max_steps: int, progress: bool | None) -> None:
+def _relax(chain: Sequence[_Image], loose_axes: Mask, max_steps: int, progress: bool | None) -> None:
     engines, first = [lockstep.engine_of(image) for image in chain], chain[0]
     assert len({engine.kernels for engine in engines}) == 1  # as they have one box and the same species
     for image, engine in zip(chain, engines, strict=True):
         image.configure(engine)
         engine.loaded.block.fire.set(**engines[0].loaded.block.fire.as_dict())  # all must measure alike
+        engine.loaded.block.fire.set(loose_axes=loose_axes)
         engine.loaded.block.fire.push()
         engine.send_ahead(1, image.queues[1])
     with status_line("relaxing the band", show=progress) as show:

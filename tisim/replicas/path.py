@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tisim.checks import Floats
+from tisim.engine.members import Mask
 from tisim.errors import InputError
 from tisim.system import System
 
@@ -52,16 +52,20 @@ def interpolated(systems: Sequence[System], images: int) -> list[System]:
     return path
 
 
-def check_images_differ(systems: Sequence[System], free_axes: NDArray[np.bool_], free_spins: NDArray[np.bool_]) -> None:
+def check_images_differ(systems: Sequence[System], free_axes: Mask, free_spins: Mask, loose_axes: Mask) -> None:
+    """Along the loose axes, a shift of all atoms is no difference."""
     for k, (before, after) in enumerate(itertools.pairwise(systems)):
-        moves = (after.positions - before.positions)[free_axes]
+        moves = after.positions - before.positions
+        moves = (moves - loose_axes * moves.mean(axis=0))[free_axes]
         turns = (_directions(after.moments) - _directions(before.moments))[free_spins]
         if max(np.abs(moves).max(initial=0), np.abs(turns).max(initial=0)) < _SHORTEST_GAP:
             hint = "" if free_spins.any() else "; for a path of spins, pass move_spins=True"
-            raise InputError(f"systems[{k}] and systems[{k + 1}] do not differ in anything that is free to move{hint}")
+            raise InputError(
+                f"systems[{k}] and systems[{k + 1}] do not differ in what is free to move, or only by a shift{hint}"
+            )
 
 
-def shifted(systems: Sequence[System], free_axes: NDArray[np.bool_], free_spins: NDArray[np.bool_]) -> list[System]:
+def shifted(systems: Sequence[System], free_axes: Mask, free_spins: Mask) -> list[System]:
     """With the inner images a little further on. One in the middle of a symmetric path could else stay in a dip."""
     path = [systems[0]]
     for k, (image, following) in enumerate(itertools.pairwise(systems[1:]), start=1):
