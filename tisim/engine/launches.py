@@ -53,7 +53,7 @@ def of_descent(loaded: Loaded, phases: Sequence[Phase]) -> Parts:
     stages: tuple[Stage, ...] = fire.EVALUATE
     if passes.after_forces:
         stages = observing.evaluating_stages(has_sites=passes.sites, has_constraints=passes.constraints)
-    evaluate = _of_whole_model(loaded, "forces and energies", stages)
+    evaluate = _of_whole_model(loaded, "forces and energies", (*stages, fire.SUMS[0]))
     descend = loaded.launcher("FIRE", fire.DESCEND, lambda formula: False, "columns")
     after = [*_passes(loaded, phases), *([of_gathering(loaded)] if loaded.gathers else []), evaluate, descend]
     return Parts([descend], _rigging(loaded, phases), [_rebuild(loaded)], after)

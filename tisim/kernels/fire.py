@@ -33,6 +33,7 @@ HISTORY = ("potential_energy", "fmax", "torque", "stress_error", "group_energy")
 # The columns. The first three are maxima of squares, and the others sums.
 _FORCE2, _TORQUE2, _SPEED2, _ENERGY, _GROUP_ENERGY, _POWER, _VV, _FF, _CHANGE2, _VIRIAL = range(10)
 MAXIMA = _ENERGY
+_WAITING_FIELD = _POWER  # until the atom is judged
 _STRONGEST = 1e12  # a force between overlapping atoms is cut to this, so that its square stays finite
 _SHORTEST_STEP, _LONGEST_STEP = 0.75, 1.5  # times √stiffness; 2 is unstable
 _STIFFNESS_MEMORY, _SHORTEST_MEMORY, _LONGEST_MEMORY = 0.99, 0.25, 30.0
@@ -53,8 +54,22 @@ def across(moment: Value, length: Value, vector: Value) -> Any:
 
 @func
 def evaluate_atom(s: Template, i: Value) -> None:
+    """Judging is a stage of its own: on a GPU, its stores by id treble the time of a pair loop that they follow."""
     model = model_sums(s, i)
-    judge_atom(s, i, model.energies.sum(), model.force, model.virial, model.field)
+    s.work.force[i] = model.force
+    put(s, _ENERGY, i, model.energies.sum())
+    if s.status.moves_box[None]:
+        s.work.virial[i] = model.virial
+    if ti.static(s.magnetic):
+        put_vector(s, _WAITING_FIELD, i, model.field)
+
+
+@func
+def judge_evaluated(s: Template, i: Value) -> None:
+    atoms, field = s.status.atoms[None], ti.Vector.zero(float, 3)
+    if ti.static(s.magnetic):
+        field = ti.Vector([s.columns[(_WAITING_FIELD + k) * atoms + i] for k in ti.static(range(3))])
+    judge_atom(s, i, s.columns[_ENERGY * atoms + i], s.work.force[i], s.work.virial[i], field)
 
 
 @func
@@ -221,6 +236,10 @@ def finish_move(s: Template) -> None:
 
 SUMS = summing_stages(column_count, at_phase(Phase.SUM_BLOCKS), at_phase(Phase.SUM_TOTALS), next_phase, maxima=MAXIMA)
 MOVE = Stage(move, PER_ATOM, at_phase(Phase.DRIFT), finish_move)
-# Only the first launch is compiled for the model.
-EVALUATE = (Stage(evaluate_atom, PER_ATOM, at_phase(Phase.FORCE, list_is_whole), next_phase), SUMS[0])
+_FORCES_ARE_DUE = at_phase(Phase.FORCE, list_is_whole)
+# Only the first launch, of these and the first sum, is compiled for the model.
+EVALUATE = (
+    Stage(evaluate_atom, PER_ATOM, _FORCES_ARE_DUE),
+    Stage(judge_evaluated, PER_ATOM, _FORCES_ARE_DUE, next_phase),
+)
 DESCEND = (SUMS[1], Stage(decide, fixed_threads(1), at_phase(Phase.DECIDE), next_phase), MOVE)

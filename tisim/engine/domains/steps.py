@@ -81,11 +81,11 @@ class Steps(Queue):
 
     def _turns_of_descent(self) -> dict[Phase, list[Turn]]:
         sum_totals, decide, move = (self._turn("FIRE", stage) for stage in fire.DESCEND)
-        evaluate = self._turn("forces and energies", fire.EVALUATE[0], uses=_every_term, arrays=_OF_REPORTS)
+        evaluate = self._turn("forces and energies", *fire.EVALUATE, uses=_every_term, arrays=_OF_REPORTS)
         return {
             Phase.DRIFT: [move, self._moved, lambda: self._halo.outdated.update(["moment"] * self._domain.magnetic)],
             Phase.FORCE: [self._halo.update, evaluate, self._agree],
-            Phase.SUM_BLOCKS: [self._turn("FIRE", fire.EVALUATE[1]), sum_totals],
+            Phase.SUM_BLOCKS: [self._turn("FIRE", fire.SUMS[0]), sum_totals],
             Phase.DECIDE: [lambda: share_totals(self._domain, maxima=fire.MAXIMA), decide, self._agree],
         }
 

@@ -82,7 +82,7 @@ def judge_atom(s: Template, i: Value) -> None:
 
 def evaluating_stages(*, has_sites: bool, has_constraints: bool) -> tuple[Stage, ...]:
     """In place of `fire.EVALUATE`."""
-    return (_STORE, *(_HAND_OVER,) * has_sites, *(_PROJECT,) * has_constraints, _JUDGE, *fire.EVALUATE[1:])
+    return (_STORE, *(_HAND_OVER,) * has_sites, *(_PROJECT,) * has_constraints, _JUDGE)
 
 
 _STORE = Stage(store_model, PER_ATOM, at_phase(Phase.FORCE, list_is_whole), next_phase)
