@@ -18,6 +18,10 @@ def time_replicas(count: int, cells: int, seconds: float) -> tuple[float, list[s
     """Atom-steps a second, timed as `tisim bench` does; and the checks that the mean over replicas fails."""
     case = SPIN.make(cells, None)
     atoms = len(case.system)
+    started = time.perf_counter()
+    with ts.Replicas([case.system] * count, case.model, seed=1) as replicas:
+        replicas.run(case.dynamics, 1, progress=False)
+    print(f"set-up and the first step took {time.perf_counter() - started:.1f} s with compiling", file=sys.stderr)
     with ts.Replicas([case.system] * count, case.model, seed=1) as replicas:
 
         def run(steps: int) -> float:
@@ -26,7 +30,7 @@ def time_replicas(count: int, cells: int, seconds: float) -> tuple[float, list[s
             return time.perf_counter() - started
 
         replicas.draw_velocities(case.temperature)
-        print(f"set-up and the first step took {run(1):.1f} s", file=sys.stderr)
+        print(f"and {run(1):.1f} s without", file=sys.stderr)
         run(SETTLING_STEPS)
         overhead = run(1)
         steps = max(100, round(200 * seconds / max(run(201) - overhead, 1e-3)))

@@ -47,7 +47,7 @@ def test_lists_beyond_the_indices_are_refused_before_anything_is_allocated(backe
 
 @pytest.mark.parametrize(
     ("make", "whose"),
-    [(ts.Simulation, "^2,000 atoms"), (lambda one, model: ts.Replicas([one] * 9, model), "9 replicas of 2,000 atoms")],
+    [(ts.Simulation, "^2,000 atoms"), (lambda one, model: ts.Replicas([one] * 9, model), "^9 replicas of 2,000 atoms")],
 )
 def test_what_is_beyond_the_memory_is_refused_with_its_parts(backend, device_of, make, whose):
     device_of(2e6)

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import tisim as ts
 from tests.cases import ARGON, HEAT, IRON, LONG_IRON, SHEAR, canted, moving, rattled, salt, strained, warm_argon
 from tisim.engine.device import Loaded
+from tisim.engine.queue import Queue
 
 SEED = 7
 KELVINS = [100, 600, 2500]
@@ -117,6 +118,44 @@ def test_results_have_a_replica_axis(tmp_path):
         assert (state.magnetization[:, 2] < -1).all()
 
 
+def test_set_up_takes_the_same_launches_for_any_number(monkeypatch):
+    launch, launches = Queue.launch, []
+    monkeypatch.setattr(Queue, "launch", lambda *arguments: launches.append(launch(*arguments)))
+
+    def launches_for(count):
+        launches.clear()
+        with ts.Replicas(irons()[:1] * count, IRON, SEED) as replicas:
+            assert np.ptp(replicas.state.potential_energy) == 0
+            replicas.run(HEAT, 1)
+        return len(launches)
+
+    assert launches_for(12) == launches_for(2)
+
+
+def test_an_output_goes_by_the_step_of_its_own_replica(tmp_path):
+    with ts.Replicas(irons(), IRON, SEED) as replicas:
+        replicas.state.step = [0, 5, 0]
+        replicas.run(HEAT, 8, every=8, outputs={1: [ts.LogFile(tmp_path / "1.csv", every=4)]})
+    assert np.loadtxt(tmp_path / "1.csv", delimiter=",", skiprows=1)[:, 0].tolist() == [8, 12]
+
+
+@pytest.mark.parametrize("call", [lambda one: one.run(HEAT, 1), lambda one: next(one.iterate(HEAT, 1))])
+def test_an_error_at_set_up_is_that_of_a_simulation(call):
+    systems = irons()
+    positions = systems[1].positions.copy()
+    positions[1] = positions[0]
+    systems[1] = systems[1].replace(positions=positions)
+    with ts.Simulation(systems[1], IRON) as sim, pytest.raises(ts.TisimError) as alone:
+        call(sim)
+    with ts.Replicas(systems, IRON, SEED) as replicas:
+        with pytest.raises(type(alone.value)) as caught:
+            call(replicas)
+        assert str(caught.value) == f"replica 1: {alone.value}"
+        replicas.state.replicas[1].positions = irons()[1].positions
+        call(replicas)
+        assert replicas.state.step[1] == 1
+
+
 def test_a_checkpoint_goes_on_with_the_same_noise(tmp_path):
     path, held = tmp_path / "replicas.ckpt", ts.select(region=ts.Sphere((3, 3, 3), 4))
     dynamics = dataclasses.replace(heat([300, "100 + 2e4*t", 900]), fixed=held)
@@ -128,6 +167,8 @@ def test_a_checkpoint_goes_on_with_the_same_noise(tmp_path):
         assert (loaded.seed, loaded.dynamics) == (SEED, dynamics)
         loaded.run(loaded.dynamics, 10)
         assert_same(loaded.state, expected)
+    with pytest.raises(ts.InputError, match="holds replicas; read it with Replicas"):
+        ts.Simulation.load(path)
     ts.Simulation(irons()[0], IRON).save(path)
     with pytest.raises(ts.InputError, match="holds one Simulation"):
         ts.Replicas.load(path)

@@ -56,6 +56,8 @@ def load(path: PathLike, seed: int | None, outputs: Iterable[Output] = ()) -> Se
     path = as_path(path)
     try:
         contents = codec.decoded(*container.read(path))
+        if "replicas" in contents:
+            raise InputError(f"{path} holds replicas; read it with Replicas.load")
         session = session_of(contents, seed)
     except TisimError:
         raise

@@ -123,10 +123,8 @@ class Loaded:
             if isinstance(parameter, Scaled)
         }
         self._load_tables(parameters)
-        self.adopt(
-            topology=arrays.copied_to_device(topology, "the bonds and exclusions"),
-            columns=arrays.device_array(self.block.real, self.room * column_count(len(self.terms)), "the reports"),
-        )
+        self.adopt(topology=arrays.copied_to_device(topology, "the bonds and exclusions"))
+        self._allocate(columns=arrays.Zeros(self.block.real, self.room * column_count(len(self.terms)), "the reports"))
         if self.passes.is_molecular:
             self.adopt(
                 scratch=arrays.device_array(self.block.real, scratch, "the terms' working values"),
@@ -187,9 +185,9 @@ class Loaded:
         with_images = self.frame.geometry is Geometry.THIN
         lists = arrays.lists_of(self.block, entries, with_images=with_images, coupling_words=self._coupling_words())
         if self.passes.listing:
-            outer = lists["rows"].shape[0] * self.features.pruning
-            lists["outer_rows"] = arrays.device_array(lists["rows"].dtype, outer, "the outer lists")
-        self.adopt(**lists)
+            outer = lists["rows"].length * self.features.pruning
+            lists["outer_rows"] = arrays.Zeros(lists["rows"].dtype, outer, "the outer lists")
+        self._allocate(**lists)
         self.status.set(coupling_words=entries)
         self.status.set(**places, overflowed=0, row_needed=0, builds_wanted=self.status["builds"] + 1)
 
@@ -307,6 +305,9 @@ class Loaded:
 
     def _bind(self, stages: tuple[Stage, ...], variant: Variant, given: dict[str, DeviceArray]) -> Callable[[], None]:
         return compiled(stages, variant, given, is_large=self.passes.is_molecular)
+
+    def _allocate(self, **named: arrays.Zeros) -> None:
+        self.adopt(**{name: arrays.device_array(*zeros) for name, zeros in named.items()})
 
     def _discard(self, *names: str) -> None:
         self._launches.clear()

@@ -158,8 +158,7 @@ class Engine:
     def listed(self) -> Loaded:
         """The loaded system, with its lists built and the device's status up to date."""
         if not self._is_listed:
-            passes = self.loaded.passes
-            self._evaluate(self._queue_for(passes.placing + passes.listing + plan.GATHER_PHASES))
+            self._evaluate(self._listing_queue())
         self.loaded.status.push()
         return self.loaded
 
@@ -211,6 +210,10 @@ class Engine:
         thermal = max(abs(times_volume), loaded.count * max(settings["lattice_kT"])) * settings["inverse_volume"]
         held = np.abs(settings["box_targets"])[np.isin(loaded.status["box_modes"], plan.HELD_MODES)]
         return float(np.nanmax([thermal, *held, _SOFTEST_MODULUS])) * GPA_PER_EV_A3
+
+    def _listing_queue(self) -> Queue:
+        passes = self.loaded.passes
+        return self._queue_for(passes.placing + passes.listing + plan.GATHER_PHASES)
 
     def _queue_for(self, phases: Sequence[Phase], choices: Choices | None = None) -> Queue:
         return Queue(phases, functools.partial(launches.of_dynamics, self.loaded, phases, choices or Choices()))

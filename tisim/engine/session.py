@@ -264,6 +264,11 @@ class Session:
             if rescales and not self.snapshot().velocities.any():
                 warnings.warn("the atoms are at rest, which rescaling cannot heat; draw_velocities first", stacklevel=4)
 
+    def prepare(self) -> None:
+        """Does now what the next step would do first."""
+        self._reading = None
+        self._make_ready(self.engine)
+
     def check_ahead(self, steps: int) -> None:
         assert self.dynamics is not None
         self._check_schedules(self.dynamics, self.clock, np.arange(steps + 1))

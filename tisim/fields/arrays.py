@@ -48,6 +48,14 @@ class Placed(NamedTuple):
     parameters: Callable[[Placement], Sequence[Parameter]]
 
 
+class Zeros(NamedTuple):
+    """An array that is yet to be allocated."""
+
+    dtype: Any
+    length: int
+    what: str
+
+
 def device_array(dtype: Any, length: int, what: str) -> DeviceArray:
     running, extent = backend.current(), budget.Extent.of(length, 8 if dtype in (ti.i64, ti.f64) else 4)
     budget.check_more(running, what, extent)
@@ -62,13 +70,13 @@ def copied_to_device(values: NDArray[Any], what: str) -> DeviceArray:
     return array
 
 
-def lists_of(block: Block, entries: int, *, with_images: bool, coupling_words: int) -> dict[str, DeviceArray]:
+def lists_of(block: Block, entries: int, *, with_images: bool, coupling_words: int) -> dict[str, Zeros]:
     what = "with this cutoff and so many atoms, the neighbour lists"
     return {
-        "rows": device_array(ti.i32, entries * (2 if with_images else 1), what),
+        "rows": Zeros(ti.i32, entries * (2 if with_images else 1), what),
         # Coupled partners are among the neighbours, so their rows cannot overflow by themselves.
-        "partners": device_array(ti.i32, entries * bool(coupling_words), what),
-        "couplings": device_array(block.real, entries * coupling_words, what),
+        "partners": Zeros(ti.i32, entries * bool(coupling_words), what),
+        "couplings": Zeros(block.real, entries * coupling_words, what),
     }
 
 

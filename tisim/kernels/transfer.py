@@ -45,6 +45,12 @@ def copy_parts(source: Array, source_stride: int, target: Array, first: int, str
 
 
 @kernel
+def clear_part(target: Array, first: int, length: int):
+    for k in range(length):
+        target[first + k] = 0
+
+
+@kernel
 def write_atoms(atoms: Template, place_of_id: Template, fractions: Array, integers: Array, reals: Array):
     for i in range(reals.shape[0]):
         atoms.id[i], atoms.species[i], atoms.tag[i] = i, integers[i, 3], integers[i, 4]

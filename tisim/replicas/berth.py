@@ -12,10 +12,12 @@ from tisim.backend.language import DeviceArray
 from tisim.dynamics.roles import Roles
 from tisim.engine.device import Loaded
 from tisim.engine.engine import Engine
+from tisim.engine.faults import Halted
 from tisim.engine.queue import Queue
 from tisim.engine.session import Loader, Session
+from tisim.errors import TisimError
 from tisim.fields import layout
-from tisim.fields.arrays import Parameter
+from tisim.fields.arrays import Parameter, Zeros
 from tisim.fields.block import Block, pool_of
 from tisim.fields.frame import Frame
 from tisim.kernels.magnetic.plan import ROUND_BITS
@@ -38,8 +40,12 @@ class Quarters:
         if self._storage is None or self._storage.backend is not backend:
             slots = slots_for(self.count, self._capacity)
             arrangement = layout.layout_for(backend.arch, slots * self._capacity)
-            check_room(slots * self._capacity, arrangement, self.count)
-            block = pool_of(backend).take(backend, self._capacity, arrangement, slots)
+            try:
+                check_room(slots * self._capacity, arrangement, self.count)
+                block = pool_of(backend).take(backend, self._capacity, arrangement, slots)
+            except TisimError as error:
+                vars(error)["replica"] = None  # it is about all, and not the one that came first
+                raise
             self._storage = Storage(backend, block, self.count)
         return self._storage
 
@@ -114,6 +120,10 @@ class _Loaded(Loaded):
         sources = {name: names[id(array)] for name, array in given.items()}
         return self.storage.launcher(self.replica, stages, variant, sources, is_large=self.passes.is_molecular)
 
+    def _allocate(self, **named: Zeros) -> None:
+        for name, zeros in named.items():
+            self.storage.clear(self.replica, name, zeros)
+
     def _discard(self, *names: str) -> None:
         """The other replicas still need the arrays."""
 
@@ -123,7 +133,9 @@ class ReplicaEngine(Engine):
 
     _loaded: _Loaded
     _ahead: Queue | None = None
+    _rest: Callable[[], object] | None = None  # of the set-up that it was sent ahead for
     is_reported = False  # ahead, likewise
+    starts_ahead = False
 
     @property
     def storage(self) -> Storage:
@@ -146,6 +158,14 @@ class ReplicaEngine(Engine):
         return 0 if self.has_stopped else int(status["steps"] - status["step"])
 
     @property
+    def is_listed(self) -> bool:
+        return self._is_listed
+
+    @property
+    def is_setting_up(self) -> bool:
+        return self._rest is not None
+
+    @property
     def has_stopped(self) -> bool:
         return bool(self._loaded.status["fault"] or self._loaded.status["cut_short"])
 
@@ -161,6 +181,26 @@ class ReplicaEngine(Engine):
         self._ahead = evaluation or self._queue
         assert self._ahead is not None
         self._begin(self._ahead, steps, is_stepping=evaluation is None)
+
+    def list_ahead(self) -> None:
+        self.send_ahead(1, self._listing_queue())
+        self._rest = self.listed
+
+    def start(self, stepping: Queue, priming: Queue) -> None:
+        if self.starts_ahead:
+            self.send_ahead(1, priming)
+            self._rest = functools.partial(super().start, stepping, priming)
+        else:
+            super().start(stepping, priming)
+
+    def finish_set_up(self) -> None:
+        """After a failure it is as if it had not begun, so whoever needs it next meets the error, and explains it."""
+        rest, self._rest = self._rest, None
+        assert rest is not None
+        try:
+            rest()
+        except (Halted, TisimError):
+            self._is_listed = False
 
     def launch(self, steps: int) -> None:
         assert self._ahead is not None

@@ -1,4 +1,4 @@
-"""What replicas do in the same launches: steps, and reports."""
+"""What replicas do in the same launches: set-up, steps, and reports."""
 
 import contextlib
 from collections import defaultdict
@@ -7,8 +7,10 @@ from typing import TypeVar, cast
 
 from tisim.engine import launches
 from tisim.engine.engine import MOST_QUEUED_STEPS
+from tisim.engine.faults import Halted
 from tisim.engine.session import Session
 from tisim.errors import TisimError
+from tisim.outputs import signals
 from tisim.replicas.berth import Berth, ReplicaEngine
 
 Kind = TypeVar("Kind", bound=Session)
@@ -48,26 +50,35 @@ def advance(sessions: Sequence[Kind], steps: int, take: Callable[[Kind, int], No
             return False
         return True
 
+    prepare(sessions)
     left = {}
-    for session in sessions:  # a first step has much to set up, and is taken alone
-        with naming_of(session):
-            is_ready = session.engine.is_ready
+    for session in sessions:  # one that could not be prepared takes its first step alone
+        is_ready = session.is_ready
         if is_ready or attempt(session, 1):
             left[session] = steps - (not is_ready)
     ahead = [session for session in left if left[session] and session.is_ready]
-    try:
+    with _closed_if_cut_off(sessions):
         for session in ahead:
             engine_of(session).send_ahead(left[session])
         for engines in _alike([engine_of(session) for session in ahead]):
             run_ahead(engines)
         for session, rest in left.items():
             attempt(session, rest)
-    except BaseException:
-        for session in sessions:
-            session.close("these Replicas were cut off in the middle of a step, and cannot go on")
-        raise
     if errors:
         raise errors[0]
+
+
+def prepare(sessions: Sequence[Session]) -> None:
+    """Makes them ready to step. Any that fails is left to do so again alone."""
+    unready = [session for session in sessions if not session.is_ready]
+    engines = _loaded(unready)
+    with _closed_if_cut_off(sessions):
+        for session, engine in zip(unready, engines, strict=True):
+            engine.starts_ahead = True
+            with contextlib.suppress(Halted, TisimError):
+                session.prepare()
+            engine.starts_ahead = False
+        _set_up(engines)
 
 
 def run_ahead(engines: Sequence[ReplicaEngine], *, all_or_none: bool = False) -> None:
@@ -82,9 +93,15 @@ def run_ahead(engines: Sequence[ReplicaEngine], *, all_or_none: bool = False) ->
             return
 
 
-def read(sessions: Sequence[Session]) -> None:
-    """Makes the reports that those which are ready to step would otherwise make one by one."""
-    unread = [one for one in sessions if one.is_ready and not (one.is_read or one.engine.loaded.passes.is_molecular)]
+def read(sessions: Sequence[Session], *, load: bool = False) -> None:
+    """Makes together the reports of those that are ready to step, or with `load`, of all."""
+    unread = [one for one in sessions if (load or one.is_ready) and not one.is_read]
+    if unlisted := [engine for engine in _loaded(unread) if not engine.is_listed]:
+        with signals.held_back(), _closed_if_cut_off(sessions):
+            for engine in unlisted:
+                engine.list_ahead()
+            _set_up(unlisted)
+    unread = [one for one in unread if engine_of(one).is_listed and not one.engine.loaded.passes.is_molecular]
     engines = [engine_of(session) for session in unread]
     for alike in _alike(engines):
         for engine in alike:
@@ -97,6 +114,32 @@ def read(sessions: Sequence[Session]) -> None:
             session.unchecked_reading()
         finally:
             engine.is_reported = False
+
+
+def _loaded(sessions: Sequence[Session]) -> list[ReplicaEngine]:
+    engines = []
+    for session in sessions:
+        with naming_of(session):
+            engines.append(engine_of(session))
+    return engines
+
+
+def _set_up(engines: Sequence[ReplicaEngine]) -> None:
+    sent = [engine for engine in engines if engine.is_setting_up]
+    for alike in _alike(sent):
+        run_ahead(alike)
+    for engine in sent:
+        engine.finish_set_up()
+
+
+@contextlib.contextmanager
+def _closed_if_cut_off(sessions: Sequence[Session]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        for session in sessions:
+            session.close("these Replicas were cut off in the middle of a step, and cannot go on")
+        raise
 
 
 def _alike(engines: Sequence[ReplicaEngine]) -> list[list[ReplicaEngine]]:

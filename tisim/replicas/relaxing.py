@@ -23,6 +23,8 @@ def relax(sessions: Sequence[Session], goal: Goal, max_steps: int, progress: boo
                 session.reload()  # the descent takes its berth
                 descents.append(Descent(session, session.snapshot(), goal))
         with status_line("relaxing", show=progress) as show:
+            with signals.held_back():
+                lockstep.prepare(descents)
             for descent in descents:
                 with signals.held_back(), lockstep.naming_of(descent):
                     descent.descend(0)

@@ -74,11 +74,14 @@ class ReplicaState(Stack[State]):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        lockstep.read([state._session for state in self.replicas])
-        values = []
+        sessions, values = [state._session for state in self.replicas], []
+        lockstep.read(sessions)
         for state in self.replicas:
+            was_read = state._session.is_read
             with lockstep.naming_of(state._session):
                 values.append(getattr(state, name))
+            if state._session.is_read and not was_read:  # so this needs the device
+                lockstep.read(sessions, load=True)
         return stacked(values)
 
     def __setattr__(self, name: str, values: Any) -> None:

@@ -49,6 +49,7 @@ class ReplicaRun(Run):
         for session, share in zip(sessions, outputs, strict=True):
             for file in share:
                 file._join(session, share)
+        cadences = [(one, file._cadence) for one, share in zip(sessions, outputs, strict=True) for file in share]
         rows: list[list[dict[str, Any]]] = []  # each for all replicas
         atoms = len(sessions) * len(self._session.base)
         try:
@@ -57,7 +58,7 @@ class ReplicaRun(Run):
                 flushed(files),
                 progress_bar(self._steps, atoms, show=progress) as show,
             ):
-                for _ in self._stops([file._cadence for file in files]):
+                for _ in self._stops_for(cadences):
                     is_stopped = is_signalled()
                     has_row = self._has_row() or not self._taken or is_stopped
                     if has_row:
@@ -76,7 +77,7 @@ class ReplicaRun(Run):
         return ReplicaLog([Log([row[k] for row in rows], ensemble_of(one)) for k, one in enumerate(sessions)])
 
     def states(self) -> Iterator[ReplicaState]:
-        stops = self._stops([])
+        stops = self._stops_for([])
         while True:
             with signals.held_back():
                 if next(stops, None) is None:
@@ -91,7 +92,7 @@ class ReplicaRun(Run):
                 session.use(dynamics, steps)
 
     def _rows(self, recorders: _Recorders, first: dict[str, Any] | None) -> list[dict[str, Any]]:
-        lockstep.read(self._sessions)
+        lockstep.read(self._sessions, load=True)
         rows = []
         for session in self._sessions:
             with lockstep.naming_of(session):
@@ -112,13 +113,14 @@ class ReplicaRun(Run):
             raise InputError("until must answer true or false for all replicas at once; use .any() or .all()")
         return bool(answer)
 
-    def _stops(self, others: Sequence[Cadence]) -> Iterator[int]:
+    def _stops_for(self, others: Sequence[tuple[Session, Cadence]]) -> Iterator[int]:
+        """Each of the other cadences goes by its replica, whose step may differ from the first one's."""
         first = self._session
         yield first.step
         while left := self._steps_left():
             if any(one.dynamics != own for one, own in zip(self._sessions, self._own_dynamics, strict=True)):
                 self._use(0)  # the caller has run another meanwhile
-            due = (cadence.steps_until(first.step, first.clock) for cadence in (self._cadence, *others))
+            due = (cadence.steps_until(one.step, one.clock) for one, cadence in ((first, self._cadence), *others))
             stride, started = int(min(left, first.stride, *due)), time.perf_counter()
             for session in self._sessions:
                 with lockstep.naming_of(session):

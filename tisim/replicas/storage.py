@@ -127,13 +127,13 @@ class Storage:
         return self._results[name]
 
     def put(self, replica: int, name: str, part: DeviceArray) -> None:
-        """The other replicas' parts are kept, even if the array must grow: they may be in the middle of a step."""
-        length, stride = part.shape[0], self.strides.get(name, 0)
-        if length > stride:
-            wider = -(-max(length, int(_GROWTH * stride)) // _ALIGNMENT) * _ALIGNMENT
-            self._grow(name, part.dtype, self.count * wider, stride, wider)
-            self.strides[name], self._chosen = wider, ()
-        self._copy(part, length, self.arrays[name], replica * self.strides[name], length)
+        length = part.shape[0]
+        stride = self._stride_for(name, part.dtype, length)
+        self._copy(part, length, self.arrays[name], replica * stride, length)
+
+    def clear(self, replica: int, name: str, part: arrays.Zeros) -> None:
+        stride = self._stride_for(name, part.dtype, max(part.length, 1))
+        transfer.clear_part(self.arrays[name], replica * stride, part.length)
 
     def put_tables(self, replica: int, parameters: Sequence[Sequence[arrays.Parameter]]) -> None:
         packed = arrays.pack_tables(self.block, parameters)
@@ -155,13 +155,20 @@ class Storage:
         if not self._users:
             self._bodies.clear()
 
+    def _stride_for(self, name: str, dtype: Any, length: int) -> int:
+        """The other replicas' parts are kept, even if the array must grow: they may be in the middle of a step."""
+        if length > (stride := self.strides.get(name, 0)):
+            wider = -(-max(length, int(_GROWTH * stride)) // _ALIGNMENT) * _ALIGNMENT
+            self._grow(name, dtype, self.count * wider, stride, wider)
+            self.strides[name], self._chosen = wider, ()
+        return self.strides[name]
+
     def _room_for(self, body: bytes) -> int:
         return -(-len(body) // (_ALIGNMENT * int(np.dtype(self.block.types.real).itemsize))) * _ALIGNMENT
 
     def _write_tables(self, start: int, values: NDArray[Any]) -> None:
         if len(values):
-            part = arrays.copied_to_device(values, "the model's tables")
-            self._copy(part, len(values), self.arrays["tables"], start, len(values))
+            transfer.copy_parts(values, len(values), self.arrays["tables"], start, len(values))
 
     def _grow(self, name: str, dtype: Any, length: int, old_stride: int, stride: int) -> None:
         grown = arrays.device_array(dtype, length, f"the {name.replace('_', ' ')} of {self.count:,} replicas")
