@@ -12,6 +12,7 @@ import tisim as ts
 from tests.cases import ARGON, HEAT, IRON, LONG_IRON, SHEAR, canted, moving, rattled, salt, strained, warm_argon
 from tisim.engine.device import Loaded
 from tisim.engine.queue import Queue
+from tisim.replicas.berth import Quarters
 
 SEED = 7
 KELVINS = [100, 600, 2500]
@@ -54,6 +55,20 @@ def assert_follows_simulations(systems, model_at, dynamics_at, values, steps, do
 def test_each_follows_a_simulation_of_its_own(double):
     builds = assert_follows_simulations(irons(), lambda _: IRON, heat, KELVINS, 40, double)
     assert len(set(builds)) > 1  # so they rebuilt their lists at different steps
+
+
+@pytest.mark.portable
+def test_records_reach_their_own_replicas(backend):
+    quarters = Quarters(3, 128)
+    storage = quarters.on(backend, lambda *_: None)
+    mirror = storage.mirrors["grid"]
+    rows = np.arange(3 * mirror.record.size).reshape(3, -1)
+    for replica, row in enumerate(rows):
+        mirror.write(replica, row)
+    mirror.before_launch([1, 2])
+    assert_array_equal(mirror.record.members[0].to_numpy()[:3], rows[:, 0])
+    assert_array_equal(mirror.row(2)[0], rows[2])
+    quarters.release()
 
 
 def test_none_depends_on_the_others():

@@ -31,8 +31,8 @@ def copy_record(record: Template, values: Array, to_device: Template):
 
 
 @kernel
-def copy_records(record: Template, first_replica: int, values: Array, to_device: Template):
-    for row in range(values.shape[0] // record.size):
+def copy_records(record: Template, first_replica: int, count: int, values: Array, to_device: Template):
+    for row in range(count):  # Vulkan cannot divide an array's length in a loop's bound
         replica = first_replica + row
         copy_numbers(ti.static([View(record, replica)])[0], values, row * record.size, to_device)
 

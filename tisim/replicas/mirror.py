@@ -34,7 +34,8 @@ class Mirror:
 
     def _copy(self, rows: set[int], *, to_device: bool) -> None:
         if rows:
-            transfer.copy_records(self.record, min(rows), self._rows[min(rows) : max(rows) + 1].ravel(), to_device)
+            span = self._rows[min(rows) : max(rows) + 1]
+            transfer.copy_records(self.record, min(rows), len(span), span.ravel(), to_device)
             rows.clear()
 
 
