@@ -3,6 +3,7 @@
 As a program, each rank leaves its results in a folder: ARCH PRECISION FOLDER SCENARIO...
 """
 
+import itertools
 import pickle
 import sys
 import warnings
@@ -170,6 +171,43 @@ def crowding():
         slab.replace(box=slab.box * (12, 1, 1), positions=slab.positions + np.array([100, 0, 0])), (100, 0, 0)
     )
     return course(system, ARGON, (ts.Dynamics(10 * FS), 60))
+
+
+@scenario
+def cluster():
+    """With no box, species of unequal ranges, and formulas in two spins."""
+    model, system = terms.TERMS["pairs of spins"]()
+    system = drifting(system.replace(box=None, periodic=False), (90, -60, 40))
+    cutoffs = {pair: 3 + k / 2 for k, pair in enumerate(itertools.combinations_with_replacement(system.labels, 2))}
+    model += ts.Morse(0.2, 1.4, 2.8, cutoffs, shift="force")
+    return course(system, model, (ts.Dynamics(FS, spin_bath=HEAT.spin_bath), 40), lists=True)
+
+
+@scenario
+def live_changes():
+    """All that a script does between its runs."""
+    system, warm = drifting(warm_argon((7, 5, 4))), ts.Dynamics(5 * FS, ts.Langevin(60))
+    with ts.Simulation(system, ARGON, seed=7) as sim:
+        sim.draw_velocities(80)
+        samples = list(sim.iterate(warm, 20, every=10))
+        sim.delete(ts.select(indices=[5, 300]))
+        sim.insert(ts.System("Ar", samples[-1].positions[[300]]))
+        sim.transmute(ts.select(indices=range(0, 500, 9)), "Kr")
+        sim.knock_on(250, 0.5, (1, 2, 0))
+        sim.model += ts.ExternalForce((0.01, 0, 0))
+        top = ts.Block((None, None, 10), None)
+        log = sim.run(
+            warm,
+            99,
+            every=3,
+            until=lambda state: state.step > 40,
+            record={"top": lambda state: state.of(top).temperature},
+        )
+        results = state_of(sim) | {"sample": samples[0].forces, "top": log["top"], "ids": sim.state.ids}
+        results["rdf"] = ts.analysis.rdf(sim.snapshot(), cutoff=7, bins=20).g
+        results["cells"] = sim.state.cell_temperatures((3, 2, 1)).lattice
+    with ts.Simulation(ts.crystal("Ar", "fcc", a=5.28, repeat=4), ARGON) as sim:
+        return results | {"elastic constants": sim.elastic_constants()}
 
 
 @scenario

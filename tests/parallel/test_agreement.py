@@ -67,6 +67,7 @@ def test_so_do_other_numbers_of_ranks(backend, tmp_path, ranks):
         ("spin_terms", 2),
         ("cascade", 3),
         ("groups", 2),
+        ("cluster", 3),
     ],
 )
 def test_every_kind_of_term_and_bath_can_be_split(backend, tmp_path, name, ranks):
@@ -74,8 +75,8 @@ def test_every_kind_of_term_and_bath_can_be_split(backend, tmp_path, name, ranks
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("name", ["relaxing", "blowing_up"])
-def test_relaxations_and_instabilities_end_alike(backend, tmp_path, name):
+@pytest.mark.parametrize("name", ["relaxing", "live_changes", "blowing_up"])
+def test_relaxations_edits_and_instabilities_end_alike(backend, tmp_path, name):
     own_parts(backend, tmp_path, 2, name)
 
 
