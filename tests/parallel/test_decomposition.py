@@ -32,3 +32,11 @@ def test_each_atom_has_one_owner_who_sees_all_within_the_margin(ranks):
         assert owned[rank, neighbours].all() or not inland[rank, atom]
     assert inland.any()
     assert not near.all(axis=1).any()
+
+
+@pytest.mark.parametrize("offset", [0, 0.5])
+def test_a_large_crystal_is_shared_equally_also_once_it_is_warm(offset):
+    planes = ((np.indices((64,) * 3).reshape(3, -1).T + offset) * TICKS / 64).astype(np.int32)
+    warm = planes + np.random.default_rng(1).normal(0, TICKS / 640, planes.shape).astype(np.int32)
+    shares = [lie_in(warm, region).mean() for region in Decomposition(2, planes, np.full(3, 99.0)).regions(0)]
+    assert shares == pytest.approx([0.5, 0.5], abs=1e-3)

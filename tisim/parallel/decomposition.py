@@ -14,7 +14,6 @@ from tisim.checks import Floats
 
 TICK_BITS = 28  # the leading bits of a coordinate; few enough that a widened region cannot overflow
 TICKS = 1 << TICK_BITS
-_MOST_SAMPLED = 200_000  # atoms, for placing the cuts
 
 Regions = NDArray[np.int32]
 
@@ -36,12 +35,7 @@ class Decomposition:
         # Of equals, the one that cuts the first axis most: atoms are stored by slabs along it.
         self.shape = np.array(max(shapes, key=lambda shape: (-round(_surface(shape, widths), 9), shape)))
         self._widths = widths
-        sample = ticks[np.random.default_rng(0).integers(len(ticks), size=_MOST_SAMPLED)]
-        sample = ticks if len(ticks) <= _MOST_SAMPLED else sample
-        cuts = [
-            np.array([0, *np.quantile(sample[:, axis], np.arange(1, slabs) / slabs), TICKS]).astype(int)
-            for axis, slabs in enumerate(self.shape)
-        ]
+        cuts = [_cuts(ticks[:, axis], slabs) for axis, slabs in enumerate(self.shape)]
         places = np.array(list(np.ndindex(*self.shape)))
         self._lows = np.column_stack([cuts[axis][places[:, axis]] for axis in range(3)])
         self._highs = np.column_stack([cuts[axis][places[:, axis] + 1] for axis in range(3)])
@@ -51,6 +45,15 @@ class Decomposition:
         ticks = np.minimum(np.ceil(abs(margin) / self._widths * TICKS) + 2, TICKS).astype(int)
         ticks *= int(np.sign(margin)) * (self.shape > 1)
         return np.column_stack([self._lows - ticks, self._highs - self._lows + 2 * ticks]).astype(np.int32)
+
+
+def _cuts(ticks: NDArray[np.int32], slabs: int) -> NDArray[np.int64]:
+    """Each is as far before its next atom as the face is, so that a crystal's slabs stay equal when its planes blur."""
+    firsts = np.arange(1, slabs) * len(ticks) // slabs
+    lasts = np.maximum(firsts - 1, 0)
+    ordered = np.partition(ticks, [0, *lasts, *firsts]) if slabs > 1 else ticks
+    inner = ordered[firsts] - np.minimum(ordered[0], (ordered[firsts] - ordered[lasts]) // 2)
+    return np.array([0, *np.sort(inner), TICKS], np.int64)
 
 
 def _surface(shape: tuple[int, ...], widths: Floats) -> float:
