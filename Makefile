@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-quick test-full test-demos lint bench gallery
+.PHONY: run test test-quick test-full test-demos test-bounds lint bench gallery
 
 run: .venv/.installed
 	$(BIN)/tisim run $(ARGS)
@@ -25,6 +25,9 @@ test-full: .venv/.installed-test
 
 test-demos: .venv/.installed-test
 	$(BIN)/python -m pytest -q --precision=mixed --size=full tests/test_demos.py $(ARGS)
+
+test-bounds: .venv/.installed-test
+	$(BIN)/python -m pytest -q --check-bounds --threads=1 --size=full tests/scenarios $(ARGS)
 
 gallery: .venv/.installed
 	$(BIN)/python tools/make_gallery.py

@@ -7,13 +7,14 @@ import signal
 import pytest
 
 import tisim as ts
+from tests import bounds
 from tisim.backend.devices import devices_of
 from tisim.fields.block import pool_of
 
 os.environ.setdefault("MPLBACKEND", "agg")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts its background jobs with Ctrl-C ignored
 _HOST_ONLY = ("system", "formats")
-_PART_OF_FOLDER = dict.fromkeys(("dynamics", "outputs", "cli", "statics", "checkpoints"), "stepping")
+_PART_OF_FOLDER = dict.fromkeys(("dynamics", "outputs", "cli", "statics", "checkpoints", "scenarios"), "stepping")
 _PART_OF_FOLDER |= dict.fromkeys(("molecular", "amoeba", "importers"), "molecules")
 
 
@@ -23,6 +24,7 @@ def pytest_addoption(parser):
     parser.addoption("--threads", type=int)
     parser.addoption("--part", choices=("stepping", "molecules", "rest"), help="one of three that share few kernels")
     parser.addoption("--size", choices=("quick", "normal", "full"), default="normal")
+    parser.addoption("--check-bounds", action="store_true", help="of every index in a kernel; for the CPU")
 
 
 def spares_compiling(option):
@@ -55,6 +57,8 @@ def backend(request):
     option = request.config.option
     if option.arch == "vulkan" and spares_compiling(option):
         os.environ["TI_CFG_OPTIMIZATION"] = "0"  # this one pass of Taichi's takes a third of the time
+    if option.check_bounds:
+        os.environ["TI_CHECK_OUT_OF_BOUND"] = "1"
     started = ts.init(option.arch, option.precision, threads=option.threads)
     assert (started.arch, started.precision) == (option.arch, option.precision)
     return started
@@ -70,6 +74,13 @@ def hardware(backend):
     """Skips long runs on software Vulkan, where a step takes 40 ms."""
     if "llvmpipe" in backend.name:
         pytest.skip("too long for a software Vulkan driver")
+
+
+@pytest.fixture(autouse=True)
+def _within_bounds(backend, request):
+    yield
+    if request.config.option.check_bounds:
+        bounds.raise_any_violation()
 
 
 @pytest.fixture(autouse=True)

@@ -10,12 +10,12 @@ from ase.calculators.lj import LennardJones
 from ase.constraints import FixAtoms
 from numpy.testing import assert_allclose
 
-from tests.cases import ARGON
 from tisim.ase import Calculator
 from tisim.backend import current
 from tisim.backend.language import DeviceArray
 from tisim.fields.block import pool_of
 from tisim.kernels.stages import run_on_four, run_on_two
+from tisim.scenarios.solids import ARGON
 
 
 def shapes():

@@ -7,8 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import ARGON, HEAT, IRON, bits, warm_argon, warm_iron
+from tests.cases import bits
 from tisim.kernels.stages import run_on_four, run_on_two
+from tisim.scenarios.solids import ARGON, HEAT, IRON, warm_argon, warm_iron
 
 VERLET = ts.Dynamics(5 * ts.fs)
 

@@ -5,9 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import SHEAR, bits, strained
-from tests.molecules import CHAIN, along_chain, waters
-from tests.polarizable import droplet, in_a_box, in_solvent, kirkwood, multipoles, van_der_waals
+from tests.cases import bits
+from tisim.scenarios.molecules import CHAIN, along_chain, waters
+from tisim.scenarios.polarizable import droplet, in_a_box, in_solvent, kirkwood, multipoles, van_der_waals
+from tisim.scenarios.solids import SHEAR, strained
 from tisim.units import COULOMB, GPA_PER_EV_A3
 
 

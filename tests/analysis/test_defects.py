@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import cKDTree
 
 import tisim as ts
-from tests.cases import SHEAR, rattled, strained
 from tisim import analysis
+from tisim.scenarios.solids import SHEAR, rattled, strained
 
 IRON = ts.crystal("Fe", "bcc", a=2.87, repeat=6)
 

@@ -3,11 +3,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tisim as ts
-from tests.cases import ARGON, bits, canted, warm_argon, warm_iron
+from tests.cases import bits
 from tisim import analysis
 from tisim.backend.language import ti
 from tisim.fields.block import pool_of
 from tisim.formats import read_frames
+from tisim.scenarios.solids import ARGON, canted, warm_argon, warm_iron
 
 IRON = warm_iron(6)
 FRAMES = [canted(IRON.translate((0.1 * k, 0, 0)), seed=k) for k in range(4)]

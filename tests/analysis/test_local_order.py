@@ -8,8 +8,9 @@ from scipy.spatial.distance import pdist, squareform
 
 import tisim as ts
 from tests.analysis.lammps_computes import per_atom
-from tests.cases import SHEAR, all_pairs, rattled, strained
+from tests.cases import all_pairs
 from tisim import analysis
+from tisim.scenarios.solids import SHEAR, rattled, strained
 
 
 def damaged(structure, a, repeat, width):

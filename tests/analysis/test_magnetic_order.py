@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import canted, rattled
 from tisim import analysis
 from tisim.outputs import Log
+from tisim.scenarios.solids import canted, rattled
 
 SQUARE = ts.System("Fe", [[0, 0, 1]], [2, 2, 9]).repeat((20, 20, 1))
 TRIANGULAR = ts.System("Fe", [[0, 0, 1]], [[2, 0, 0], [1, 3**0.5, 0], [0, 0, 9]]).repeat((20, 20, 1))

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from scipy import constants
 
 import tisim as ts
-from tests.cases import SHEAR, mixed, strained, warm_iron
 from tisim import analysis
+from tisim.scenarios.solids import SHEAR, mixed, strained, warm_iron
 
 
 @pytest.mark.portable

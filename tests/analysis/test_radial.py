@@ -4,8 +4,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tisim as ts
 from tests.analysis.lammps_computes import lammps_with
-from tests.cases import SHEAR, all_pairs, canted, mixed, rattled, strained, warm_iron
+from tests.cases import all_pairs
 from tisim import analysis
+from tisim.scenarios.solids import SHEAR, canted, mixed, rattled, strained, warm_iron
 
 IRON, CHROMIUM = ts.select(species="Fe"), ts.select(species="Cr")
 

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import SHEAR, canted, mixed, rattled, strained, warm_iron
 from tisim import analysis
+from tisim.scenarios.solids import SHEAR, canted, mixed, rattled, strained, warm_iron
 
 
 @pytest.mark.portable

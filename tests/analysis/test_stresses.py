@@ -3,8 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import ARGON, SHEAR, all_pairs, strained, warm_argon
+from tests.cases import all_pairs
 from tisim.analysis import atomic_stress
+from tisim.scenarios.solids import ARGON, SHEAR, strained, warm_argon
 
 
 @pytest.mark.portable

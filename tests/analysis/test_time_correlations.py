@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tisim as ts
 from tests.analysis.lammps_computes import lammps_with
-from tests.cases import mixed, warm_iron
 from tisim import analysis
+from tisim.scenarios.solids import mixed, warm_iron
 
 
 def walk(frames, atoms=300):

@@ -102,7 +102,8 @@ def test_the_users_own_taichi_is_adopted():
 def test_the_thread_count_changes_no_bit(precision):
     script = f"""
         import tisim as ts
-        from tests.cases import HEAT, IRON, bits, moving, warm_iron
+        from tests.cases import bits
+        from tisim.scenarios.solids import HEAT, IRON, moving, warm_iron
         results = []
         for threads in (1, 3):
             assert ts.init("cpu", "{precision}", threads=threads).threads == threads

@@ -3,8 +3,8 @@
 import numpy as np
 
 import tisim as ts
-from tests.cases import IRON, warm_iron
-from tests.terms import DENSE_LANDAU, tensor_bonds
+from tisim.scenarios.solids import IRON, warm_iron
+from tisim.scenarios.terms import DENSE_LANDAU, tensor_bonds
 
 
 def model_and_dynamics():

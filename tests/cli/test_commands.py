@@ -13,9 +13,10 @@ import pytest
 
 import tisim as ts
 from tests import peer
-from tests.cases import rattled, rms, warm_argon, warm_iron
+from tests.cases import rms
 from tisim.cli import main
 from tisim.engine.descent import Descent
+from tisim.scenarios.solids import rattled, warm_argon, warm_iron
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 from scipy import constants, stats
 
 import tisim as ts
-from tests.cases import ARGON, GYROMAGNETIC, IRON, MU_B, free_atoms
+from tests.cases import GYROMAGNETIC, MU_B, free_atoms
+from tisim.scenarios.solids import ARGON, IRON
 
 
 @pytest.mark.parametrize("alpha", [0, 0.3])

@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose
 
 import tisim as ts
 from tests import peer
-from tests.cases import ARGON, IRON, bits, warm_argon, warm_iron
+from tests.cases import bits
+from tisim.scenarios.solids import ARGON, IRON, warm_argon, warm_iron
 from validation import ensembles, metals
 
 COLD = ts.Langevin(0, friction=5)

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import ARGON, GYROMAGNETIC, IRON, free_atoms, warm_argon, warm_iron
+from tests.cases import GYROMAGNETIC, free_atoms
+from tisim.scenarios.solids import ARGON, IRON, warm_argon, warm_iron
 from tisim.units import EV_PER_U_A2_PS2
 
 FS = 1 * ts.fs

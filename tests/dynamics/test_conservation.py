@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import ARGON, IRON, mixed, warm_argon, warm_iron
+from tisim.scenarios.solids import ARGON, IRON, mixed, warm_argon, warm_iron
 
 
 @pytest.mark.parametrize(("system", "model", "dt"), [(warm_iron, IRON, 1), (warm_argon, ARGON, 20)])

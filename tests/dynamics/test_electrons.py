@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose
 from scipy import constants
 
 import tisim as ts
-from tests.cases import ARGON, IRON, LONG_IRON, bits, free_atoms, mixed, strained, warm_argon, warm_iron
+from tests.cases import bits, free_atoms
 from tisim.fields.grid import laplacian
+from tisim.scenarios.solids import ARGON, IRON, LONG_IRON, mixed, strained, warm_argon, warm_iron
 
 FS = 1 * ts.fs
 

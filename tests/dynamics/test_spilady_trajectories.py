@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import tisim as ts
-from tests.cases import IRON, LONG_IRON, G, spilady_case
+from tests.cases import G, spilady_case
+from tisim.scenarios.solids import IRON, LONG_IRON
 from validation.spilady import (
     TOLERANCES_OF_THREE,
     compare,

@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
 import tisim as ts
-from tests.cases import ARGON, GYROMAGNETIC, IRON, LONG_IRON, MU_B, G, bits, free_atoms, moving, rattled, warm_iron
-from tests.terms import DENSE_LANDAU, MAGNETIC_PAIRS, magnetic_alloy
+from tests.cases import GYROMAGNETIC, MU_B, G, bits, free_atoms
+from tisim.scenarios.solids import ARGON, IRON, LONG_IRON, magnetic_alloy, moving, rattled, warm_iron
+from tisim.scenarios.terms import DENSE_LANDAU, MAGNETIC_PAIRS
 
 FS = 1 * ts.fs
 

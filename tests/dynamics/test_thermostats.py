@@ -5,7 +5,8 @@ from scipy import stats
 from scipy.integrate import solve_ivp
 
 import tisim as ts
-from tests.cases import ARGON, GYROMAGNETIC, IRON, free_atoms, moving, warm_argon, warm_iron
+from tests.cases import GYROMAGNETIC, free_atoms
+from tisim.scenarios.solids import ARGON, IRON, moving, warm_argon, warm_iron
 from validation import ensembles
 
 

@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import tisim as ts
-from tests.cases import ARGON, IRON, SHEAR, all_pairs, moving, rattled, strained, warm_argon, warm_iron
+from tests.cases import all_pairs
+from tisim.scenarios.solids import ARGON, IRON, SHEAR, moving, rattled, strained, warm_argon, warm_iron
 
 ROTATION = Rotation.from_rotvec([0.3, -1.1, 0.7]).as_matrix()
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tisim as ts
-from tests.cases import ARGON, HEAT, IRON, warm_argon, warm_iron
+from tisim.scenarios.solids import ARGON, HEAT, IRON, warm_argon, warm_iron
 
 pytestmark = pytest.mark.portable
 

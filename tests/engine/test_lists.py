@@ -12,11 +12,12 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.transform import Rotation
 
 import tisim as ts
-from tests.cases import ARGON, IRON, all_pairs, polymer_melt, warm_argon, warm_iron
+from tests.cases import all_pairs
 from tisim.engine import device
 from tisim.fields import layout
 from tisim.fields.tiers import Tiers
 from tisim.kernels.scope import Features, Geometry
+from tisim.scenarios.solids import ARGON, IRON, polymer_melt, warm_argon, warm_iron
 
 LABELS = ("A", "B", "C")
 SOFT = "(1 - r/9)**2"

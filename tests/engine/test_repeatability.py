@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import tisim as ts
-from tests.cases import ARGON, IRON, bits, moving, warm_argon, warm_iron
+from tests.cases import bits
 from tisim.engine import engine, launches, queue
 from tisim.engine.device import Loaded
 from tisim.fields.tiers import Tiers
+from tisim.scenarios.solids import ARGON, IRON, moving, warm_argon, warm_iron
 
 STEPS = 16
 CASES = {

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import ARGON, bits, free_atoms, warm_argon
+from tests.cases import bits, free_atoms
+from tisim.scenarios.solids import ARGON, warm_argon
 
 VERLET = ts.Dynamics(5 * ts.fs)
 MIXTURE = ts.LennardJones({"Ar": 0.01, "Ne": 0.003}, {"Ar": 3.4, "Ne": 2.8}, 7.5, mixing="lorentz-berthelot")

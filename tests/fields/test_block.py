@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import tisim as ts
-from tests.cases import ARGON, warm_argon
 from tisim.fields.record import Record
+from tisim.scenarios.solids import ARGON, warm_argon
 
 
 @pytest.mark.portable

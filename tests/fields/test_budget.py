@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import tisim as ts
-from tests.cases import ARGON, IRON, warm_argon, warm_iron
 from tisim.backend.language import ti
 from tisim.backend.memory import memory_of
 from tisim.fields import arrays, budget, layout
 from tisim.fields.block import pool_of
 from tisim.fields.tiers import Tiers
+from tisim.scenarios.solids import ARGON, IRON, warm_argon, warm_iron
 
 
 def held(backend):

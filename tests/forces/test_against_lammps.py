@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 import tisim as ts
 from tests import peer
-from tests.cases import SHEAR, mixed, moving, rattled, strained
+from tisim.scenarios.solids import SHEAR, mixed, moving, rattled, strained
 
 # file, its pair style, the elements to use, and their lattice
 EAM_CASES = [

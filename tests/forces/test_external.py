@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import ARGON, bits, warm_argon
+from tests.cases import bits
+from tisim.scenarios.solids import ARGON, warm_argon
 
 UNIT_MASS = ts.ReducedUnits().mass  # with which a force of 1 eV/Å gives 1 Å/ps²
 

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import IRON, LONG_IRON, SPILADY, G, rms, spilady_case
+from tests.cases import SPILADY, G, rms, spilady_case
+from tisim.scenarios.solids import IRON, LONG_IRON
 from tisim.units import BOHR_MAGNETON
 
 _STRESS = {"xx": (0, 0), "yy": (1, 1), "zz": (2, 2), "xy": (0, 1), "yz": (1, 2), "zx": (2, 0)}

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 
 import tisim as ts
 from tests import peer
-from tests.cases import GYROMAGNETIC, MU_B, G, all_pairs, canted, free_atoms, warm_iron
-from tests.terms import magnetic_alloy
+from tests.cases import GYROMAGNETIC, MU_B, G, all_pairs, free_atoms
 from tisim.analysis.samples import directions
+from tisim.scenarios.solids import canted, magnetic_alloy, warm_iron
 
 # LAMMPS's own constants: ħ, μB in `zeeman`, and μ₀μB²/4π over the physical one.
 HBAR, ZEEMAN_MU_B, DIPOLAR_EXCESS = 4.135667403e-3 / (2 * np.pi), 5.78901e-5, 5.3669 / 5.36815

@@ -10,8 +10,10 @@ from scipy import special
 
 import tisim as ts
 from tests import peer
-from tests.cases import EVERY_FUNCTION, IRON, all_pairs, mixed, polymer_melt, rattled, salt, warm_argon
+from tests.cases import all_pairs
 from tisim.kernels.stages import run_on_four, run_on_two
+from tisim.scenarios.solids import IRON, mixed, polymer_melt, rattled, salt, warm_argon
+from tisim.scenarios.terms import EVERY_FUNCTION
 
 
 def alloy():

@@ -5,12 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import (
-    ARGON,
-    SHEAR,
-    strained,
-)
-from tests.terms import TERMS, alloy
+from tests.terms import TERMS
+from tisim.scenarios.solids import ARGON, SHEAR, alloy, strained
 from tisim.units import BOHR_MAGNETON, GPA_PER_EV_A3
 
 

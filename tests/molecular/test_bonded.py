@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.molecules import KJ, along_chain, assert_agrees, openmm_system, solution, waters, with_sites
-from tests.terms import bonded_terms
+from tests.molecules import KJ, assert_agrees, openmm_system
+from tisim.scenarios.molecules import along_chain, bonded_terms, solution, waters, with_sites
 
 
 @pytest.mark.portable

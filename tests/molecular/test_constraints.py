@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 
 import tisim as ts
 from tests.cases import bits
-from tests.molecules import CHAIN, KJ, openmm_system, rigid_water, solution, solution_model, waters, with_sites
+from tests.molecules import KJ, openmm_system
+from tisim.scenarios.molecules import CHAIN, rigid_water, solution, solution_model, waters, with_sites
 
 FS = ts.fs
 

@@ -5,22 +5,20 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import salt, strained
-from tests.molecules import (
+from tests.molecules import KJ, assert_agrees, openmm_system
+from tisim.scenarios.molecules import (
     BETA,
     CHAIN,
     CUTOFF,
     EPSILON,
     GRID,
-    KJ,
     SIGMA,
-    assert_agrees,
     lennard_jones,
-    openmm_system,
     solution,
     types_of,
     waters,
 )
+from tisim.scenarios.solids import salt, strained
 from tisim.units import COULOMB, GPA_PER_EV_A3
 
 AMBER = ts.Exclusions(lj=(0, 0, 0.5), coulomb=(0, 0, 1 / 1.2))

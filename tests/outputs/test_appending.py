@@ -5,8 +5,8 @@ import threading
 import pytest
 
 import tisim as ts
-from tests.cases import ARGON, warm_argon
 from tisim.outputs.appended import AppendedFile
+from tisim.scenarios.solids import ARGON, warm_argon
 
 VERLET = ts.Dynamics(ts.fs)
 KINDS = [(ts.LogFile, "a.csv"), *((ts.Trajectory, f"a.{suffix}") for suffix in ("extxyz", "dump.gz", "dcd"))]

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
 import tisim as ts
-from tests.cases import ARGON, HEAT, IRON, MU_B, free_atoms, warm_argon, warm_iron
+from tests.cases import MU_B, free_atoms
+from tisim.scenarios.solids import ARGON, HEAT, IRON, warm_argon, warm_iron
 
 
 def test_rows_and_frames_by_time_and_for_a_group(tmp_path):

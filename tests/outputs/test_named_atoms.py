@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tisim as ts
-from tests.cases import ARGON, warm_argon
+from tisim.scenarios.solids import ARGON, warm_argon
 from tisim.system.naming import FIELDS
 
 PINNED = ts.select(chain="B", residue=range(20, 40)) | ts.select(kind="backbone")

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import ARGON, HEAT, IRON, warm_argon, warm_iron
+from tisim.scenarios.solids import ARGON, HEAT, IRON, warm_argon, warm_iron
 
 
 def test_files_carry_on_through_several_runs(tmp_path):

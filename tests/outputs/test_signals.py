@@ -4,7 +4,8 @@ import signal
 import pytest
 
 import tisim as ts
-from tests.cases import ARGON, bits, warm_argon
+from tests.cases import bits
+from tisim.scenarios.solids import ARGON, warm_argon
 
 DYNAMICS = ts.Dynamics(10 * ts.fs, ts.Langevin(300))
 

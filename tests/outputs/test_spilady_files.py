@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import ARGON, warm_argon
 from tisim.formats import read_frames
+from tisim.scenarios.solids import ARGON, warm_argon
 
 
 def test_a_run_leaves_numbered_files_with_time_and_forces(tmp_path):

@@ -6,9 +6,9 @@ from MDAnalysis.coordinates.DCD import DCDReader
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tisim as ts
-from tests.cases import ARGON, HEAT, IRON, warm_argon, warm_iron
 from tisim.engine.session import Session
 from tisim.formats import read_frames
+from tisim.scenarios.solids import ARGON, HEAT, IRON, warm_argon, warm_iron
 
 VERLET = ts.Dynamics(2 * ts.fs)
 

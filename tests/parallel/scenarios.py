@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 
 import tisim as ts
-from tests import molecules, terms
-from tests.cases import ARGON, HEAT, IRON, SHEAR, polymer_melt, strained, warm_argon, warm_iron
+from tests.terms import TERMS
+from tisim.scenarios import molecules
+from tisim.scenarios.solids import ARGON, HEAT, IRON, SHEAR, mixed, polymer_melt, strained, warm_argon, warm_iron
+from tisim.scenarios.terms import DENSE_LANDAU, tensor_bonds
 
 FS = 1 * ts.fs
 SCENARIOS = {}
@@ -78,8 +80,8 @@ def moving_box():
 
 @scenario
 def thin_alloy():
-    model, _ = terms.TERMS["eam file"]()
-    system = terms.mixed(warm_iron((8, 6, 2)).replace(moments=None), ["Al", "Fe"])
+    model, _ = TERMS["eam file"]()
+    system = mixed(warm_iron((8, 6, 2)).replace(moments=None), ["Al", "Fe"])
     return course(drifting(system), model, (ts.Dynamics(2 * FS), 30), lists=True)
 
 
@@ -108,8 +110,8 @@ def charges():
 def spin_terms():
     """Formulas in one spin and in two, one of which reads the density, and listed bonds; last on a rigid lattice."""
     system = drifting(warm_iron((12, 5, 4)))
-    model = IRON + terms.DENSE_LANDAU + ts.Anisotropy(np.linspace(-0.01, 0.02, len(system)), axis=(1, 2, 3))
-    model += terms.tensor_bonds(system)
+    model = IRON + DENSE_LANDAU + ts.Anisotropy(np.linspace(-0.01, 0.02, len(system)), axis=(1, 2, 3))
+    model += tensor_bonds(system)
     model += ts.DMI("d/r", 3.5, d=0.003) + ts.Zeeman((0, ts.Ramp(0, 50, duration=0.05), 3))
     rigid = ts.Dynamics(FS, spin_bath=HEAT.spin_bath, move_atoms=False, pinned=ts.select(indices=range(0, 240, 7)))
     return course(system, model, (HEAT, 30), (rigid, 5))

@@ -9,9 +9,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import HEAT, IRON, warm_iron
 from tests.parallel.launching import ended, printed_by, started
 from tests.parallel.scenarios import drifting
+from tisim.scenarios.solids import HEAT, IRON, warm_iron
 
 pytestmark = pytest.mark.full
 

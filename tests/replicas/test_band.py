@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tests.cases import IRON, MU_B
+from tests.cases import MU_B
+from tisim.scenarios.solids import IRON
 from validation import barriers, statics
 
 K, MOMENT = 0.01, 2.2

@@ -9,10 +9,22 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tisim as ts
-from tests.cases import ARGON, HEAT, IRON, LONG_IRON, SHEAR, canted, moving, rattled, salt, strained, warm_argon
 from tisim.engine.device import Loaded
 from tisim.engine.queue import Queue
 from tisim.replicas.berth import Quarters
+from tisim.scenarios.solids import (
+    ARGON,
+    HEAT,
+    IRON,
+    LONG_IRON,
+    SHEAR,
+    canted,
+    moving,
+    rattled,
+    salt,
+    strained,
+    warm_argon,
+)
 
 SEED = 7
 KELVINS = [100, 600, 2500]

@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tisim as ts
-from tests.cases import ARGON, IRON, MU_B, SHEAR, bits, canted, rattled, strained, warm_argon, warm_iron
+from tests.cases import MU_B, bits
+from tisim.scenarios.solids import ARGON, IRON, SHEAR, canted, rattled, strained, warm_argon, warm_iron
 from validation import statics
 
 FE = statics.IRON.model

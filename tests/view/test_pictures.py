@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import tisim as ts
-from tests.cases import IRON, rattled, warm_iron
 from tests.view.pixels import FROM_X, PLAIN, center, drawn, hue, tinted
+from tisim.scenarios.solids import IRON, rattled, warm_iron
 from tisim.view import shapes
 from tisim.view.camera import Camera
 from tisim.view.painter import Painter

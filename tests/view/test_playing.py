@@ -10,11 +10,12 @@ import pytest
 from PIL import Image
 
 import tisim as ts
-from tests.cases import ARGON, HEAT, IRON, bits, warm_argon, warm_iron
+from tests.cases import bits
 from tests.view.pixels import PLAIN, hue, tinted
 from tisim.backend.language import ti
 from tisim.cli import main
 from tisim.formats import append_frame
+from tisim.scenarios.solids import ARGON, HEAT, IRON, warm_argon, warm_iron
 from tisim.view import recording
 
 TURNS = ([2, 0, 0], [0, 2, 0], [0, -2, 0])  # red, green and violet

@@ -10,11 +10,12 @@ import pytest
 from PIL import Image
 
 import tisim as ts
-from tests.cases import HEAT, IRON, bits, warm_iron
+from tests.cases import bits
 from tests.view.desktop import Screen, User
 from tests.view.pixels import center, drawn, hue
 from tisim.cli import main
 from tisim.formats import append_frame
+from tisim.scenarios.solids import HEAT, IRON, warm_iron
 
 SMALL = {"size": (760, 520)}
 

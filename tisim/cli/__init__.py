@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import tisim
-from tisim.cli import bench, info, relax, run, view
+from tisim.cli import bench, check, info, relax, run, view
 from tisim.parallel.launch import world
 
-_COMMANDS = {"run": run, "relax": relax, "view": view, "info": info, "bench": bench}
+_COMMANDS = {"run": run, "relax": relax, "view": view, "info": info, "check": check, "bench": bench}
 # The remedies in a message, as Python spells them and as the command does.
 _FLAGS = {
     r"(species|format|topology|parameters|box)=(?:\[\.\.\.\])?": r"--\1",

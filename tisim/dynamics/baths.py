@@ -71,7 +71,7 @@ class LocalLangevin(Langevin):
     """
 
     _: KW_ONLY
-    cells: tuple[int, int, int]
+    cells: Any
     _acts_after_kick: ClassVar[bool] = True
 
     def __post_init__(self) -> None:

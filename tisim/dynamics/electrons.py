@@ -40,7 +40,7 @@ class Electrons:
 
     temperature: float | ArrayLike
     _: KW_ONLY
-    cells: tuple[int, int, int]
+    cells: Any
     friction: float = 0.6
     alpha: float | None = None
     rate: float | None = None

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 import tisim as ts
-from tests.cases import HEAT, IRON, warm_iron
 from tests.checkpoints.descriptions import model_and_dynamics
 from tisim.checkpoints.container import FORMAT_VERSION
+from tisim.scenarios.solids import HEAT, IRON, warm_iron
 
 stem = Path(__file__).parent / f"format-{FORMAT_VERSION}"
 ts.init("cpu", "mixed")

@@ -1,10 +1,12 @@
 """Made-up polarizable models, in which every kind of frame, scale and bonded geometry occurs."""
 
+from typing import Any
+
 import numpy as np
 
 import tisim as ts
-from tests.molecules import CHAIN, along_chain, solution, types_of
 from tisim.forces.amoeba.multipoles import FRAMES
+from tisim.scenarios.molecules import CHAIN, along_chain, solution, types_of
 
 CHAIN_FRAMES = [
     (1, 2, -1),
@@ -19,7 +21,7 @@ CHAIN_FRAMES = [
 ]
 
 
-def multipoles(system, **options):
+def multipoles(system: ts.System, **options: Any) -> ts.Multipoles:
     """For the chain of `molecules.solution`, and any waters after it. One atom cannot be polarized."""
     count, random = len(system), np.random.default_rng(1)
     oxygens = np.arange(CHAIN, count, 3)[:, None, None]
@@ -37,14 +39,14 @@ def multipoles(system, **options):
     )
 
 
-def van_der_waals(system, cutoff, **options):
+def van_der_waals(system: ts.System, cutoff: float | None, **options: Any) -> ts.BufferedVanDerWaals:
     types, own = types_of(system), np.arange(len(system))
     radii, parents = np.array([1.7, 1.3, 1.8, 1.6]), np.where(types == 1, own - (own - CHAIN) % 3, own)
     sizes, reductions = np.add.outer(radii, radii), np.where(types == 1, 0.91, 1)
     return ts.BufferedVanDerWaals(types, sizes, sizes * 3e-4, cutoff, parents=parents, reductions=reductions, **options)
 
 
-def droplet():
+def droplet() -> ts.System:
     """The chain and the waters nearest to it."""
     system = solution()
     oxygens = np.repeat(system.positions[CHAIN::3], 3, axis=0)
@@ -52,14 +54,14 @@ def droplet():
     return system.cut(ts.select(mask=np.concatenate([[True] * CHAIN, is_near]))).replace(periodic=False)
 
 
-def kirkwood(system, **options):
+def kirkwood(system: ts.System, **options: Any) -> ts.Kirkwood:
     """One atom has no radius, and one is swallowed by its neighbour."""
     radii = np.where(system.species == "H", 1.2, 1.6)
     radii[[1, 5, 6]] = 0, 1.1, 4.5
     return ts.Kirkwood(radii, **options)
 
 
-def bonded_terms():
+def bonded_terms() -> ts.Model:
     chain, grid = along_chain, np.random.default_rng(2).normal(0, 0.1, (6, 6, 4))
     return (
         ts.InPlaneAngles(chain(4), k=1, theta0=2)
@@ -70,7 +72,7 @@ def bonded_terms():
     )
 
 
-def in_solvent(**options):
+def in_solvent(**options: Any) -> tuple[ts.Model, ts.System]:
     system = droplet()
     options.setdefault("solvent", kirkwood(system, tanh=(0.9563, 0.2578, 0.081), descreening_offset=0.2))
     if "polarization" not in options:
@@ -79,7 +81,7 @@ def in_solvent(**options):
     return multipoles(system, **options) + van_der_waals(system, None) + dispersion + bonded_terms(), system
 
 
-def in_a_box(**options):
+def in_a_box(**options: Any) -> tuple[ts.Model, ts.System]:
     system = solution()
     if "polarization" not in options:
         options.setdefault("tolerance", 1e-9)
