@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-quick test-full test-demos test-bounds lint bench gallery
+.PHONY: run test test-quick test-full test-demos test-bounds test-docs docs lint bench gallery
 
 run: .venv/.installed
 	$(BIN)/tisim run $(ARGS)
@@ -28,6 +28,12 @@ test-demos: .venv/.installed-test
 
 test-bounds: .venv/.installed-test
 	$(BIN)/python -m pytest -q --check-bounds --threads=1 --size=full tests/scenarios $(ARGS)
+
+test-docs: .venv/.installed-test
+	$(BIN)/python -m pytest -q --precision=mixed --threads=1 --size=full tests/test_manual.py $(ARGS)
+
+docs: .venv/.installed-docs
+	$(BIN)/mkdocs build
 
 gallery: .venv/.installed
 	$(BIN)/python tools/make_gallery.py

@@ -56,8 +56,9 @@ class Block(_Region):
     """The atoms with low <= position < high, along x, y and z.
 
     Args:
-        low, high: three coordinates each, in Å. None or ±inf leaves a side unbounded, and None alone all three.
+        low: three coordinates, in Å. None or ±inf leaves a side unbounded, and None alone all three.
             Along an axis with an unbounded side, an atom counts where it is when wrapped into the box.
+        high: likewise.
     """
 
     low: Vector

@@ -50,7 +50,7 @@ class Viewer:
         frame: of a trajectory, the first to show; negative numbers count from the end.
         color: "species", "spin", "speed", "energy", "stress", "structure", or with a reference "defect".
         limits: the values at the ends of the colour scale. By default they follow the atoms'.
-        atoms, spins, bonds, box: whether each is drawn. `spins` also stands for induced dipoles.
+        atoms: whether they are drawn. So too `bonds`, `box`, and `spins`, which also stands for induced dipoles.
         highlight: atoms that are never cut away, and are drawn large among the others.
         scale: a factor on the size of balls, arrows and bonds.
         cut: hides the atoms beyond a plane with this normal: "x", "y", "z" or a vector.
@@ -59,7 +59,8 @@ class Viewer:
             vacancies, interstitials, antisites and atoms far from their sites.
         reference: the crystal without defects.
         max_atoms: more are thinned out to so many. By default 60,000 on the CPU, and 300,000 on a GPU.
-        azimuth, elevation: of the eye, in degrees from the x axis and from the xy plane.
+        azimuth: of the eye, in degrees from the x axis.
+        elevation: and from the xy plane.
         zoom: 1 frames the whole system.
         size: width and height in pixels, with the panel.
         panel: whether to show the numbers, charts, sliders and legend.

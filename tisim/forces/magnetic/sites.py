@@ -110,7 +110,8 @@ class CubicAnisotropy(SiteTerm):
     As in the textbooks, a positive k1 makes ⟨100⟩ easy. LAMMPS has the opposite sign.
 
     Args:
-        k1, k2: in eV; each a number, one for each atom, or a dict by species.
+        k1: in eV: a number, one for each atom, or a dict by species.
+        k2: likewise.
         axes: the cube's, as three rows at right angles; by default x, y and z.
         group: the atoms that feel it; by default all.
     """
@@ -137,8 +138,8 @@ class Landau(SiteTerm):
     """E = Σ_i a S_i² + b S_i⁴ + c S_i⁶ + d S_i⁸, with S = |m|/g. Lengths change only in a longitudinal bath.
 
     Args:
-        a, b, c, d: in eV. Each is a number, one for each atom, a dict by species, or a formula of the EAM density `rho`
-            and the parameters. Without an EAM term `rho` is 1.
+        a: in eV: a number, one for each atom, a dict by species, or a formula of the EAM density `rho` and the
+            parameters. Without an EAM term `rho` is 1. So too are `b`, `c` and `d`.
         group: the atoms that feel it; by default all.
         parameters: of the formulas.
     """

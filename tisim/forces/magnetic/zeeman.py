@@ -56,7 +56,8 @@ class SpinTransfer(Term):
 
     Args:
         polarization: p̂.
-        damping_like, field_like: in tesla; each may be a Ramp, a Table or a formula of `t`.
+        damping_like: in tesla; it may be a Ramp, a Table or a formula of `t`.
+        field_like: likewise.
         group: the atoms that feel it; by default all.
     """
 
