@@ -11,6 +11,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.formulas.evaluate import Evaluator
 from tisim.formulas.parse import Expression
 from tisim.formulas.program import Program
+from tisim.kernels.arctangent import atan2
 
 _ERFC_SCALE, _ERFC_END = 3.0, 27.0  # erfc is zero past the end
 
@@ -47,7 +48,7 @@ def run_program(
         "tanh": lambda x: ti.tanh(ti.max(ti.min(x, 20.0), -20.0)),  # some drivers overflow on the way to ±1
         "sinh": lambda x: (ti.exp(x) - ti.exp(-x)) / 2,
         "cosh": lambda x: (ti.exp(x) + ti.exp(-x)) / 2,
-        "atan": lambda x: ti.atan2(x, 1.0),
+        "atan": lambda x: atan2(x, 1.0),
         "erf": lambda x: 1 - erfc(s, x),
         "erfc": lambda x: erfc(s, x),
         "where": ti.select,

@@ -15,6 +15,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels import fire
+from tisim.kernels.arctangent import atan2
 from tisim.kernels.box import unwrapped_position
 from tisim.kernels.forces import exceeds
 from tisim.kernels.magnetic.field import inverse
@@ -123,7 +124,7 @@ def way_to(s: Template, i: Value, image: Value) -> Any:
         spin, other = vector_of(s, here, _DIRECTION, own), vector_of(s, there, _DIRECTION, own)
         turn = spin.cross(other).cross(spin)
         sine = turn.norm()
-        turn *= s.fire.spin_length[None] * ti.atan2(sine, spin.dot(other) + 1e-30) / ti.max(sine, 1e-30)
+        turn *= s.fire.spin_length[None] * atan2(sine, spin.dot(other) + 1e-30) / ti.max(sine, 1e-30)
     return ti.Vector([move[0], move[1], move[2], turn[0], turn[1], turn[2]])
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tisim.backend.language import Value, func, ti
+from tisim.kernels.arctangent import atan2
 
 _TINY = 1e-24
 
@@ -22,7 +23,7 @@ def angle(a: Value, b: Value, c: Value) -> Any:
     size = normal.norm()
     normal /= ti.max(size, 1e-12)
     of_a, of_c = u.cross(normal) / u.norm_sqr(), normal.cross(v) / v.norm_sqr()
-    return ti.atan2(size, u.dot(v)), ti.Matrix.rows([of_a, -of_a - of_c, of_c])
+    return atan2(size, u.dot(v)), ti.Matrix.rows([of_a, -of_a - of_c, of_c])
 
 
 @func
@@ -36,7 +37,7 @@ def dihedral(a: Value, b: Value, c: Value, d: Value) -> Any:
     )
     between = (w.dot(v) * of_d - u.dot(v) * of_a) / v.norm_sqr()
     across, along = length * u.dot(second), first.dot(second)
-    phi = ti.atan2(across, ti.select((across == 0) & (along == 0), 1.0, along))
+    phi = atan2(across, ti.select((across == 0) & (along == 0), 1.0, along))
     return phi, ti.Matrix.rows([of_a, between - of_a, -between - of_d, of_d])
 
 
@@ -66,7 +67,7 @@ def angle_out_of_plane(a: Value, b: Value, c: Value, d: Value) -> Any:
     scale = ti.select(height < 0, -1.0, 1.0) / ti.max(level.norm(), 1e-12)
     of_b = scale * (normal / area - height / bond.norm_sqr() * bond)
     of_a, of_c = through_normal(scale / area * level, a - d, c - d)
-    return ti.atan2(ti.abs(height), level.norm()), ti.Matrix.rows([of_a, of_b, of_c, -of_a - of_b - of_c])
+    return atan2(ti.abs(height), level.norm()), ti.Matrix.rows([of_a, of_b, of_c, -of_a - of_b - of_c])
 
 
 @func
