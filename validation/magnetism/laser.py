@@ -11,7 +11,7 @@ import tisim as ts
 from validation.harness import BLUE, GREEN, GREY, ORANGE, all_within, panels, run
 from validation.spilady import IRON, MOMENT, iron, reference_rows
 
-START, CELLS, BETA = 300.0, 8, 2e-4
+START, CUBES, CELLS, BETA = 300.0, 4, 8, 2e-4
 POWER, DEPTH, CENTRE, WIDTH = 2.5, 150.0, 0.3, 0.05  # eV/ps an atom, Å, ps, ps
 DURATION, SETTLED = 6.0, 4.0
 TEMPERATURES = {"electrons": "electron_temperature", "spins": "spin_temperature", "lattice": "temperature"}
@@ -33,12 +33,17 @@ def equilibrium_after(heat: float) -> tuple[float, float]:
     return float(final), float(np.interp(final, kelvin, m))
 
 
+def order_in_cubes(state: ts.State) -> float:
+    """M/M(0) in parts of the reference's size. The whole bar's is lower, and noisy, through a few slow magnons."""
+    return float(np.linalg.norm(state.moments.reshape(CUBES, -1, 3).mean(axis=1), axis=1).mean() / MOMENT)
+
+
 def draw(path: Path, log: Any, atoms: int, kelvin: float, m: float) -> None:
     time = log["time"] - log["time"][0]
     with panels(path, 3) as (left, middle, right):
         for (label, column), colour in zip(TEMPERATURES.items(), (ORANGE, BLUE, GREEN), strict=True):
             left.plot(time, log[column], color=colour, lw=1, label=label)
-        middle.plot(time, log["magnetization_norm"] / MOMENT, color=BLUE, lw=1)
+        middle.plot(time, log["m"], color=BLUE, lw=1)
         for axes, level in ((left, kelvin), (middle, m)):
             axes.axhline(level, color=GREY, lw=0.8, ls="--", label="equilibrium")
         for label, energies, colour in (
@@ -55,18 +60,19 @@ def draw(path: Path, log: Any, atoms: int, kelvin: float, m: float) -> None:
 
 
 def check(options: Namespace) -> bool:
-    system = iron(6).repeat((1, 1, 4))
+    system = iron(6).repeat((1, 1, CUBES))
     with ts.Simulation(system, IRON, seed=1) as sim:
         sim.run(ts.Dynamics(1 * ts.fs, ts.Langevin(START, friction=10), ts.SpinLangevin(START, alpha=0.1)), 1000)
         pulse = f"{POWER} * exp(-z/{DEPTH} - ((t - {sim.state.time + CENTRE})/{WIDTH})^2)"
         electrons = ts.Electrons(START, cells=(1, 1, CELLS), source=pulse, beta=BETA)
-        log = sim.run(ts.Dynamics(1 * ts.fs, electrons=electrons), duration=DURATION, every=10)
+        dynamics = ts.Dynamics(1 * ts.fs, electrons=electrons)
+        log = sim.run(dynamics, duration=DURATION, every=10, record={"m": order_in_cubes})
     heat, time = absorbed(system.box[2, 2]), log["time"] - log["time"][0]
     kelvin, m = equilibrium_after(heat)
     for name, column in TEMPERATURES.items():
         print(f"{name} peak at {log[column].max():.0f} K after {time[log[column].argmax()]:.2f} ps")
-    lowest = log["magnetization_norm"].argmin()
-    print(f"M/M(0) falls to {log['magnetization_norm'][lowest] / MOMENT:.3f} after {time[lowest]:.2f} ps")
+    lowest = log["m"].argmin()
+    print(f"M/M(0) falls to {log['m'][lowest]:.3f} after {time[lowest]:.2f} ps")
     if options.plot:
         draw(options.plot, log, len(system), kelvin, m)
     gained = (log["total_energy"][-1] - log["total_energy"][0]) / len(system)
@@ -78,7 +84,7 @@ def check(options: Namespace) -> bool:
                 f"final temperature of the {name} (K)": (log.mean(column, discard=SETTLED).value, kelvin, 0.03 * kelvin)
                 for name, column in TEMPERATURES.items()
             },
-            "final M/M(0)": (log.mean("magnetization_norm", discard=SETTLED).value / MOMENT, m, 0.02),
+            "final M/M(0)": (log.mean("m", discard=SETTLED).value, m, 0.02),
         }
     )
 
