@@ -5,7 +5,7 @@ import pytest
 
 import tisim as ts
 from tests.cases import bits
-from tisim.engine import engine, launches, queue
+from tisim.engine import device, launches, queue
 from tisim.engine.device import Loaded
 from tisim.fields.tiers import Tiers
 from tisim.scenarios.solids import ARGON, IRON, moving, warm_argon, warm_iron
@@ -65,7 +65,7 @@ def test_rows_that_overflow_in_mid_run(name, monkeypatch):
         size_rows(loaded, length)
 
     monkeypatch.setattr(Loaded, "size_rows", record_growth)
-    monkeypatch.setattr(engine, "_ROW_GROWTH", 1.0)
+    monkeypatch.setattr(device, "_ROW_GROWTH", 1.0)
     for room in (200, 1):
         assert not grown_at
         monkeypatch.setattr(Tiers, "expected_row_lengths", lambda *_, room=room: [room] * 3)
