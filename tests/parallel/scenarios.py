@@ -178,7 +178,7 @@ def crowding():
 @scenario
 def cluster():
     """With no box, species of unequal ranges, and formulas in two spins."""
-    model, system = terms.TERMS["pairs of spins"]()
+    model, system = TERMS["pairs of spins"]()
     system = drifting(system.replace(box=None, periodic=False), (90, -60, 40))
     cutoffs = {pair: 3 + k / 2 for k, pair in enumerate(itertools.combinations_with_replacement(system.labels, 2))}
     model += ts.Morse(0.2, 1.4, 2.8, cutoffs, shift="force")
