@@ -59,7 +59,8 @@ def plan_strain(s: Template) -> None:
     strains, of_barostat = ti.Vector.zero(float, 6), ti.Vector.zero(float, 6)
     for component in range(6):
         strain, is_held = strain_of(s, component)
-        strains[component], of_barostat[component] = strain, ti.select(is_held, strain, 0.0)
+        is_own = ti.Vector([0, 1, 2, 3, 4, 5]) == component  # a run-time index may not compile on Vulkan
+        strains, of_barostat = ti.select(is_own, strain, strains), ti.select(is_own & is_held, strain, of_barostat)
     if s.status.barostat_scales_velocities[None]:
         s.settings.velocity_map[None] = (
             (ti.Matrix.identity(float, 3) + upper_triangle(of_barostat)).inverse().transpose()
