@@ -124,7 +124,7 @@ class Loaded:
         }
         self._load_tables(parameters)
         self.adopt(topology=arrays.copied_to_device(topology, "the bonds and exclusions"))
-        self._allocate(columns=arrays.Zeros(self.block.real, self.room * column_count(len(self.terms)), "the reports"))
+        self._allocate_columns()
         if self.passes.is_molecular:
             self.adopt(
                 scratch=arrays.device_array(self.block.real, scratch, "the terms' working values"),
@@ -308,6 +308,9 @@ class Loaded:
 
     def _allocate(self, **named: arrays.Zeros) -> None:
         self.adopt(**{name: arrays.device_array(*zeros) for name, zeros in named.items()})
+
+    def _allocate_columns(self) -> None:
+        self._allocate(columns=arrays.Zeros(self.block.real, self.room * column_count(len(self.terms)), "the reports"))
 
     def _discard(self, *names: str) -> None:
         self._launches.clear()

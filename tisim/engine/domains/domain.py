@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tisim.backend.runtime import types_of
 from tisim.checks import Floats
 from tisim.engine.device import Loaded, Part
-from tisim.fields import arrays, layout
+from tisim.fields import layout
 from tisim.fields.block import Block, pool_of
 from tisim.fields.domain import DomainBlock, domain_block
 from tisim.fields.frame import Frame
@@ -20,7 +20,7 @@ from tisim.fields.tiers import Tiers
 from tisim.kernels import transfer
 from tisim.kernels.domains import halos
 from tisim.kernels.domains.lists import GHOSTS, OWNED
-from tisim.kernels.report import Column, column_count
+from tisim.kernels.report import Column
 from tisim.parallel.decomposition import Decomposition, lie_in, ticks_of
 from tisim.system import System
 
@@ -95,8 +95,7 @@ class Domain(Loaded):
         self.status.set(atoms=atoms)
         if atoms > self.room:
             self.room = math.ceil(_HEADROOM * atoms)
-            words = self.room * column_count(len(self.terms))
-            self.adopt(columns=arrays.device_array(self.block.real, words, "the reports"))
+            self._allocate_columns()
             self.size_rows(self.status["row_capacity"])
 
     def clear_descent(self) -> None:
