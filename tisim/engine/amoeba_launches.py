@@ -4,7 +4,7 @@ from tisim.engine.device import Loaded
 from tisim.engine.mesh import mesh_launches
 from tisim.engine.queue import Launch
 from tisim.kernels.amoeba import born, fields, forces, mesh, planes, solver
-from tisim.kernels.mesh.transform import SUM_VIRIAL
+from tisim.kernels.mesh.convolution import SUM_VIRIAL
 from tisim.kernels.scope import Medium
 from tisim.kernels.stages import IDLE, Stage
 

@@ -23,6 +23,7 @@ from tisim.fields.atomics import drops_atomics, whole_atomics
 from tisim.fields.block import pool_of
 from tisim.fields.courses import pack_courses
 from tisim.fields.frame import Frame, frame_for
+from tisim.fields.mesh import LONGEST_AXIS
 from tisim.fields.tiers import Tiers
 from tisim.fields.topology import features_of, pack_topology, widest_special
 from tisim.forces.binding import Binding
@@ -115,6 +116,11 @@ class Loaded:
                 )
         if math.prod(self.mesh_shape) > _MOST_POINTS_AN_ATOM * self.count and drops_atomics(backend):
             raise BackendError("this Vulkan driver cuts long loops short, and so few atoms have too fine a mesh for it")
+        if max(self.mesh_shape) > LONGEST_AXIS and backend.arch != "cpu":
+            raise BackendError(
+                f"a GPU takes at most {LONGEST_AXIS:,} points along an edge of the mesh, not {max(self.mesh_shape):,}; "
+                "use a coarser grid with a longer cutoff, or arch='cpu'"
+            )
         self.destinations: tuple[Destination, ...] = ()
         self._model_schedules: dict[tuple[str | None, int], Scaled] = {
             (None, place * TERM_CONSTANTS + which): parameter

@@ -10,10 +10,10 @@ from tisim.backend.language import host_view, ti
 from tisim.engine.device import Loaded
 from tisim.engine.queue import Launch
 from tisim.fields.atomics import drops_atomics
-from tisim.fields.mesh import pass_count, spectrum_start
-from tisim.kernels.mesh import transform
+from tisim.fields.mesh import bundle_room, spectrum_start
+from tisim.kernels.mesh import convolution, grid, transform
 from tisim.kernels.mesh.charges import spreading_stage
-from tisim.kernels.stages import IDLE, MOST_STAGES, Phase, Stage
+from tisim.kernels.stages import IDLE, Phase, Stage
 
 _FAMILY = "mesh"
 
@@ -21,19 +21,18 @@ _FAMILY = "mesh"
 def of_charges(loaded: Loaded, phases: Sequence[Phase]) -> list[Launch]:
     order = max(formula.mesh for formula in loaded.formulas)
     queued = mesh_launches(loaded, spreading_stage(order, 1 if _spreads_alone(loaded) else order))
-    return [*queued, _launcher(loaded, transform.SUM_VIRIAL)] if Phase.MESH_BLOCKS in phases else queued
+    return [*queued, _launcher(loaded, convolution.SUM_VIRIAL)] if Phase.MESH_BLOCKS in phases else queued
 
 
 def mesh_launches(loaded: Loaded, spread: Stage) -> list[Launch]:
     """From the spreading to the potential."""
-    passes, is_alone = pass_count(loaded.mesh_shape[1:]), _spreads_alone(loaded)
+    is_alone = _spreads_alone(loaded)
     queued = [_launcher(loaded, (spread, IDLE), spread)] if is_alone else []
     if loaded.backend.arch == "cpu":
         forwards, backwards = _host_transforms(loaded)
-        return [*queued, forwards, _launcher(loaded, (transform.CONVOLVE, IDLE)), backwards]
-    stages = (spread,) * (not is_alone) + transform.transforming_stages(passes)
-    parts = [stages[k : k + MOST_STAGES] for k in range(0, len(stages), MOST_STAGES)]
-    return queued + [_launcher(loaded, part if len(part) > 1 else (*part, IDLE)) for part in parts]
+        return [*queued, forwards, _launcher(loaded, (convolution.CONVOLVE, IDLE)), backwards]
+    stages = (spread,) * (not is_alone) + transform.transforming_stages(bundle_room(loaded.mesh_shape[1:]))
+    return [*queued, _launcher(loaded, stages)]
 
 
 def _spreads_alone(loaded: Loaded) -> bool:
@@ -57,8 +56,8 @@ def _host_transforms(loaded: Loaded) -> tuple[Launch, Launch]:
     spectrum = words.view(np.result_type(types.real, np.complex64)).reshape(half_shape)
 
     def forwards() -> None:
-        np.multiply(charges, 1 / transform.charge_units(loaded.block), out=potential, dtype=types.real)
-        spectrum[:] = fft.rfftn(potential, shape[1:], workers=workers)
+        np.multiply(charges, 1 / grid.charge_units(loaded.block), out=potential, dtype=types.real)
+        spectrum[:], charges[:] = fft.rfftn(potential, shape[1:], workers=workers), 0
 
     def backwards() -> None:
         potential[:] = fft.irfftn(spectrum, shape[1:], norm="forward", workers=workers)

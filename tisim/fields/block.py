@@ -201,7 +201,7 @@ class Block:
         ]
         self.atoms, self.built = self._particle_store(), self._particle_store()
         self.work, self.cells = self._work_space(), self._cell_tables()
-        self.sum_blocks = blocks_for(capacity)
+        self.sum_blocks = blocks_for(capacity, 1 if slots else layout.warp)  # replicas fill a GPU as it is
         self.partial_sums, self.totals = ti.field(self.total), ti.field(self.total)
         dense(wide, (*self._front, MOST_COLUMNS * self.sum_blocks + _PADDING)).place(self.partial_sums)
         dense(wide, (*self._front, MOST_COLUMNS)).place(self.totals)
@@ -245,7 +245,7 @@ class Block:
             midlengths=[self._scalars(self.real, self.capacity) for _ in range(2)],
             colour=self._scalars(ti.i32, self.capacity),
             undamped=noise,  # between the spins' moves
-            # A relaxation borrows those, and indexes them by atom id.
+            # A relaxation borrows those, and a sort then carries them along.
             last_force=noise,
             spin_rate=midpoints[0],
             spin_force=midpoints[1],

@@ -1,6 +1,7 @@
 """Size classes, and how work is laid out for each device and class. Nothing here depends on a timing."""
 
 from tisim.kernels.scope import Layout
+from tisim.kernels.teams import WARP
 
 SMALLEST_CAPACITY = 4096
 _FINE_CLASSES_FROM = 65536
@@ -44,4 +45,5 @@ def layout_for(arch: str, capacity: int, row_length: int = 0) -> Layout:
         rounds_per_launch=6,
         ask_first=capacity * lanes > _LARGEST_CONSTANT_LOOP,
         team=lanes if arch == "cuda" else 1,
+        warp=WARP if arch == "cuda" else 1,
     )

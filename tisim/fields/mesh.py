@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter, Placement, Scratch
-from tisim.kernels.mesh.transform import OUTPUTS_A_THREAD, Word
+from tisim.kernels.mesh.transform import MOST_PASSES, Word
 
 MOST_POINTS = 2**28
-_LARGEST_RADIX = 96  # a pass more costs a GPU more than a longer sum does
+LONGEST_AXIS = 1024  # on a GPU, whose shared memory must hold a line
+_USUAL_BUNDLE = 512  # points
+_LARGEST_RADIX = 10  # up to here, a pass more costs more than the longer sums do
 _FAST_PRIMES = (2, 3, 5, 7)
 _LEAST_MODULUS = 1e-7
 
@@ -46,12 +48,12 @@ class Mesh:
         """The integers, the reals and the scratch of `kernels.mesh.grid`."""
         box, frame = np.asarray(placement.system.box), placement.frame
         shape = self.shape_in(box)
-        passes = _passes(self.count, shape)
+        start, axes = spectrum_start(self.count, shape), _axes(self.count, shape)
         to_box = np.rint(frame.edges @ np.linalg.inv(box)).T.ravel()
-        integers = np.concatenate([shape, to_box, [spectrum_start(self.count, shape)], passes.ravel()]).astype(np.int64)
+        integers = np.concatenate([shape, to_box, [start], axes.ravel()]).astype(np.int64)
         twiddles = [np.exp(2j * np.pi * np.arange(size) / size).view(np.float64) for size in shape]
         reals = np.concatenate([*(self._moduli(size) for size in shape), *twiddles])
-        return [integers, reals, Scratch(_spectra(self.count, shape)[2])]
+        return [integers, reals, Scratch(start + 4 * self.count * shape[0] * shape[1] * (shape[2] // 2 + 1))]
 
     def _moduli(self, size: int) -> Floats:
         moduli = _spline_moduli(size, self.order)
@@ -65,21 +67,14 @@ class Mesh:
         return np.asarray(2 / (weights + np.roll(weights[::-1], 1)))  # a mode stands for its mirror too
 
 
-def pass_count(shape: Shape) -> int:
-    """In either direction."""
-    return sum(len(_radices(size)) for size in shape)
-
-
 def spectrum_start(meshes: int, shape: Shape) -> int:
-    """Within the term's scratch, after the forward passes."""
-    return _spectra(meshes, shape)[(pass_count(shape) - 1) % 2]
+    """Within the term's scratch, after the potential."""
+    return 2 * math.ceil(meshes * math.prod(shape) / 2)
 
 
-def _spectra(meshes: int, shape: Shape) -> list[int]:
-    """The starts of the two, and the end. They follow the potential."""
-    x, y, z = meshes * shape[0], *shape[1:]
-    words = 2 * x * y * (z // 2 + 1 if len(_radices(z)) == 1 else z)
-    return [x * y * z + x * y * z % 2 + k * words for k in range(3)]
+def bundle_room(shape: Shape) -> int:
+    """For so many points; see `kernels.mesh.transform`."""
+    return _USUAL_BUNDLE if max(shape) <= _USUAL_BUNDLE else LONGEST_AXIS
 
 
 def _fast_size(least: int) -> int:
@@ -91,37 +86,19 @@ def _fast_size(least: int) -> int:
 
 def _radices(size: int) -> list[int]:
     factor = max(k for k in range(1, math.isqrt(size) + 1) if size % k == 0)
-    return [size] if size <= _LARGEST_RADIX or factor == 1 else [*_radices(size // factor), factor]
+    return [size] if size <= _LARGEST_RADIX or factor == 1 else [*_radices(size // factor), *_radices(factor)]
 
 
-def _passes(meshes: int, shape: Shape) -> NDArray[Any]:
-    """Forwards the last axis comes first, and backwards last, since only half of it is kept between."""
-    x, y, z = shape
-    half, spectra = z // 2 + 1, _spectra(meshes, shape)
-    passes: list[list[int]] = []
-    lines, strides = (y * half, x * half, x * y), (y * half, half, 1)
-    for axis, forwards in ((2, True), (1, True), (0, True), (0, False), (1, False), (2, False)):
-        size, radices = shape[axis], _radices(shape[axis])
-        for k, radix in enumerate(radices):
-            written = half if axis == 2 and forwards and k == len(radices) - 1 else size
-            span = math.prod(radices[:k])
-            groups = math.ceil(min(radix, math.ceil(written / span)) / OUTPUTS_A_THREAD)
-            words = {
-                Word.THREADS: meshes * lines[axis] * groups * size // radix,
-                Word.GROUPS: groups,
-                Word.SIZE: size,
-                Word.READ: half if axis == 2 and not forwards and k == 0 else size,
-                Word.WRITTEN: written,
-                Word.STRIDE: strides[axis],
-                Word.RADIX: radix,
-                Word.SPAN: span,
-                Word.SOURCE: spectra[(len(passes) + 1) % 2],
-                Word.TARGET: spectra[len(passes) % 2],
-                Word.TWIDDLES: sum(shape) + 2 * sum(shape[:axis]),
-            }
-            passes.append([words[word] for word in sorted(words)])
-    passes[-1][Word.TARGET] = 0  # the potential
-    return np.array(passes)
+def _axes(meshes: int, shape: Shape) -> NDArray[Any]:
+    x, y, half = *shape[:2], shape[2] // 2 + 1
+    rows = np.zeros((3, Word.END), np.int64)
+    rows[:, Word.LINES], rows[:, Word.STRIDE] = meshes * np.array([y * half, x * half, x * y]), (y * half, half, 1)
+    for axis, size in enumerate(shape):
+        radices = _radices(size)[:MOST_PASSES]  # only an axis too long for a GPU has more
+        rows[axis, Word.BUNDLE_BITS] = max(bundle_room(shape) // size, 1).bit_length() - 1
+        rows[axis, Word.TWIDDLES], rows[axis, Word.PASSES] = sum(shape) + 2 * sum(shape[:axis]), len(radices)
+        rows[axis, Word.RADICES :][: len(radices)] = radices
+    return rows
 
 
 def _spline_moduli(size: int, order: int) -> Floats:

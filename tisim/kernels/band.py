@@ -19,7 +19,7 @@ from tisim.kernels.arctangent import atan2
 from tisim.kernels.box import unwrapped_position
 from tisim.kernels.forces import exceeds
 from tisim.kernels.magnetic.field import inverse
-from tisim.kernels.reduce import put, put_vector, summing_stages
+from tisim.kernels.reduce import MOST_COLUMNS, put, put_vector, summing_stages
 from tisim.kernels.report import model_sums
 from tisim.kernels.roles import PINNED, along_free_axes, roles_of
 from tisim.kernels.scope import Scope
@@ -247,7 +247,7 @@ DESCEND = (
     Stage(weigh, fixed_threads(1), at_phase(_WEIGH), next_phase),
     Stage(nudge_atom, PER_ATOM, at_phase(_NUDGE, always), next_phase),
     *fire.SUMS,
-    Stage(pool_column, Threads(fire.column_count, fire.SUMS[1].threads.bound), at_phase(_POOL), next_phase),
+    Stage(pool_column, Threads(fire.column_count, lambda block: MOST_COLUMNS), at_phase(_POOL), next_phase),
     Stage(decide, fixed_threads(1), at_phase(Phase.DECIDE), next_phase),
     fire.MOVE,
 )

@@ -98,7 +98,22 @@ def sort_within(s: Template, i: Value, cell: Value) -> Any:
     copy_atom(s.atoms, i, s.built, place)
     if ti.static(s.has.places):
         s.cells.place_of_id[own_id] = place
+    if s.status.is_relaxing[None]:  # FIRE's memory waits where forces and virials will be
+        s.work.force[place] = s.work.last_force[i]
+        if s.fire.moves_spins[None] > 0:
+            rate, force = s.work.spin_rate[i], s.work.spin_force[i]
+            s.work.virial[place] = ti.Vector([rate[0], rate[1], rate[2], force[0], force[1], force[2]])
     return place
+
+
+@func
+def adopt_order(s: Template, i: Value) -> None:
+    copy_atom(s.built, i, s.atoms, i)
+    if s.status.is_relaxing[None]:
+        s.work.last_force[i] = s.work.force[i]
+        if s.fire.moves_spins[None] > 0:
+            of_spin = s.work.virial[i]
+            s.work.spin_rate[i], s.work.spin_force[i] = of_spin[:3], of_spin[3:]
 
 
 @func

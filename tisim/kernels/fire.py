@@ -5,13 +5,14 @@ times `cell_length`. The time step is kept in a band below the limit of stabilit
 forces change along the way. The store's velocities are FIRE's.
 """
 
+import functools
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels import barostat
 from tisim.kernels.barostat import Mode
 from tisim.kernels.forces import check_within_reach, exceeds
-from tisim.kernels.reduce import put, put_vector, slot_of, summing_stages
+from tisim.kernels.reduce import put, put_vector, summing_stages
 from tisim.kernels.report import model_sums
 from tisim.kernels.roles import PINNED, along_free_axes, roles_of
 from tisim.kernels.stages import (
@@ -33,7 +34,6 @@ HISTORY = ("potential_energy", "fmax", "torque", "stress_error", "group_energy")
 # The columns. The first three are maxima of squares, and the others sums.
 _FORCE2, _TORQUE2, _SPEED2, _ENERGY, _GROUP_ENERGY, _POWER, _VV, _FF, _CHANGE2, _VIRIAL = range(10)
 MAXIMA = _ENERGY
-_WAITING_FIELD = _POWER  # until the atom is judged
 _STRONGEST = 1e12  # a force between overlapping atoms is cut to this, so that its square stays finite
 _SHORTEST_STEP, _LONGEST_STEP = 0.75, 1.5  # times √stiffness; 2 is unstable
 _STIFFNESS_MEMORY, _SHORTEST_MEMORY, _LONGEST_MEMORY = 0.99, 0.25, 30.0
@@ -53,28 +53,8 @@ def across(moment: Value, length: Value, vector: Value) -> Any:
 
 
 @func
-def evaluate_atom(s: Template, i: Value) -> None:
-    """Judging is a stage of its own: on a GPU, its stores by id treble the time of a pair loop that they follow."""
-    model = model_sums(s, i)
-    s.work.force[i] = model.force
-    put(s, _ENERGY, i, model.energies.sum())
-    if s.status.moves_box[None]:
-        s.work.virial[i] = model.virial
-    if ti.static(s.magnetic):
-        put_vector(s, _WAITING_FIELD, i, model.field)
-
-
-@func
-def judge_evaluated(s: Template, i: Value) -> None:
-    atoms, field = s.status.atoms[None], ti.Vector.zero(float, 3)
-    if ti.static(s.magnetic):
-        field = ti.Vector([s.columns[(_WAITING_FIELD + k) * atoms + i] for k in ti.static(range(3))])
-    judge_atom(s, i, s.columns[_ENERGY * atoms + i], s.work.force[i], s.work.virial[i], field)
-
-
-@func
 def judge_atom(s: Template, i: Value, energy: Value, whole_force: Value, virial: Value, field: Value) -> None:
-    roles, own = roles_of(s, i), slot_of(s, i)
+    roles = roles_of(s, i)
     force, velocity = along_free_axes(roles, whole_force), s.atoms.velocity[i]
     check_within_reach(s, i)
     size = ti.abs(force).sum()
@@ -82,15 +62,15 @@ def judge_atom(s: Template, i: Value, energy: Value, whole_force: Value, virial:
         raise_fault(s, Fault.NOT_FINITE, i)
     force *= _STRONGEST / ti.max(size, _STRONGEST)
     sums, torque2, speed2, is_free = ti.Vector.zero(float, 4), 0.0, velocity.norm_sqr(), roles & 7 != 7
-    add_coordinates(force, velocity, s.work.last_force[own], sums)
-    s.work.force[i], s.work.last_force[own] = force, force
+    add_coordinates(force, velocity, s.work.last_force[i], sums)
+    s.work.force[i], s.work.last_force[i] = force, force
     if ti.static(s.magnetic):
         moment, length = s.atoms.moment[i], s.atoms.moment_length[i]
         if (length > 0) & (roles & PINNED == 0):
             torque = across(moment, length, field) * length
-            spin_force, rate = torque / s.fire.spin_length[None], across(moment, length, s.work.spin_rate[own])
-            add_coordinates(spin_force, rate, s.work.spin_force[own], sums)
-            s.work.spin_force[own], s.work.spin_rate[own] = spin_force, rate
+            spin_force, rate = torque / s.fire.spin_length[None], across(moment, length, s.work.spin_rate[i])
+            add_coordinates(spin_force, rate, s.work.spin_force[i], sums)
+            s.work.spin_force[i], s.work.spin_rate[i] = spin_force, rate
             torque2, speed2, is_free = torque.norm_sqr(), ti.max(speed2, rate.norm_sqr()), True
     put_vector(s, _FORCE2, i, ti.Vector([force.norm_sqr(), torque2, speed2, energy]))
     put(s, _GROUP_ENERGY, i, ti.select(is_free, energy, 0.0))
@@ -217,10 +197,10 @@ def move(s: Template, i: Value) -> None:
     s.atoms.velocity[i] = mixing[0] * velocity + mixing[1] * force
     move_atom(s, i, moving[0] * velocity + moving[1] * force)
     if s.fire.moves_spins[None] > 0:
-        own, length = slot_of(s, i), s.atoms.moment_length[i]
+        length = s.atoms.moment_length[i]
         if (length > 0) & (roles_of(s, i) & PINNED == 0):
-            rate, spin_force = s.work.spin_rate[own], s.work.spin_force[own]
-            s.work.spin_rate[own] = mixing[0] * rate + mixing[1] * spin_force
+            rate, spin_force = s.work.spin_rate[i], s.work.spin_force[i]
+            s.work.spin_rate[i] = mixing[0] * rate + mixing[1] * spin_force
             turned = s.atoms.moment[i] + (moving[0] * rate + moving[1] * spin_force) * (
                 length / s.fire.spin_length[None]
             )
@@ -236,10 +216,17 @@ def finish_move(s: Template) -> None:
 
 SUMS = summing_stages(column_count, at_phase(Phase.SUM_BLOCKS), at_phase(Phase.SUM_TOTALS), next_phase, maxima=MAXIMA)
 MOVE = Stage(move, PER_ATOM, at_phase(Phase.DRIFT), finish_move)
-_FORCES_ARE_DUE = at_phase(Phase.FORCE, list_is_whole)
-# Only the first launch, of these and the first sum, is compiled for the model.
-EVALUATE = (
-    Stage(evaluate_atom, PER_ATOM, _FORCES_ARE_DUE),
-    Stage(judge_evaluated, PER_ATOM, _FORCES_ARE_DUE, next_phase),
-)
 DESCEND = (SUMS[1], Stage(decide, fixed_threads(1), at_phase(Phase.DECIDE), next_phase), MOVE)
+
+
+@functools.cache
+def evaluating_stage(*, with_virial: bool) -> Stage:
+    """Only its launch, with the first sum, is compiled for the model."""
+
+    @func
+    def evaluate_atom(s: Template, i: Value) -> None:
+        model = model_sums(s, i)
+        virial = model.virial if ti.static(with_virial) else ti.Vector.zero(float, 6)
+        judge_atom(s, i, model.energies.sum(), model.force, virial, model.field)
+
+    return Stage(evaluate_atom, PER_ATOM, at_phase(Phase.FORCE, list_is_whole), next_phase)

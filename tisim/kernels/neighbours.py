@@ -159,7 +159,7 @@ def finish_row(s: Template, row: Value, length: Value) -> None:
 def build_row(s: Template, row: Value) -> None:
     i = row // s.layout.lanes
     if row & (s.layout.lanes - 1) == 0:
-        cells.copy_atom(s.built, i, s.atoms, i)
+        cells.adopt_order(s, i)
     if ti.static(s.has.checksum):
         s.work.bonded_met[row] = 0
     finish_row(s, row, list_images(s, row, 0, 0))

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels import teams
 from tisim.kernels.rows import tiled
 from tisim.kernels.stages import Stage, Threads
 
 MOST_COLUMNS = 73
 
 
-def blocks_for(capacity: int) -> int:
-    """A power of two near the square root, so that both stages are short."""
-    return max(64, 1 << capacity.bit_length() // 2)
+def blocks_for(capacity: int, warp: int) -> int:
+    """A power of two that makes both stages about equally short, if a warp shares the second."""
+    return max(64, 1 << (capacity * max(warp // 2, 1)).bit_length() // 2)
 
 
 @func
@@ -73,9 +74,20 @@ def summing_stages(
         s.block.partial_sums[thread] = strided_sum(s, s.columns, column * atoms + first, count, tile, is_max)
 
     @func
-    def sum_column(s: Template, column: Value) -> None:
-        blocks, is_max = ti.static(s.block.sum_blocks), ti.static(maxima > 0) and column < maxima
-        s.block.totals[column] = strided_sum(s, s.block.partial_sums, column * blocks, blocks, 1, is_max)
+    def sum_column(s: Template, thread: Value) -> None:
+        blocks, warp = ti.static(s.block.sum_blocks, s.layout.warp)
+        column, member = thread // warp, thread & (warp - 1)
+        is_max = ti.static(maxima > 0) and column < maxima
+        total = strided_sum(s, s.block.partial_sums, column * blocks + member, blocks // warp, warp, is_max)
+        for bit in ti.static(range(warp.bit_length() - 1)):
+            other = teams.swapped(total, ti.static(1 << bit))
+            total = ti.select(is_max, ti.max(total, other), total + other)
+        if member == 0:
+            s.block.totals[column] = total
+
+    @func
+    def member_count(s: Template) -> Any:
+        return columns(s) * s.layout.warp
 
     @func
     def block_count(s: Template) -> Any:
@@ -83,5 +95,5 @@ def summing_stages(
 
     return (
         Stage(sum_block, Threads(block_count, lambda block: MOST_COLUMNS * block.sum_blocks), blocks_due, advance),
-        Stage(sum_column, Threads(columns, lambda block: MOST_COLUMNS), totals_due, advance),
+        Stage(sum_column, Threads(member_count, lambda block: MOST_COLUMNS * block.layout.warp), totals_due, advance),
     )

@@ -102,12 +102,16 @@ class Threads:
 
 @dataclass(frozen=True)
 class Stage:
-    """One parallel loop: `work(s, thread)` runs if `due(s)`, and then `advance(s)` may change the baton."""
+    """One parallel loop: `work(s, thread)` runs if `due(s)`, and then `advance(s)` may change the baton.
+
+    On a GPU, each `crew` of so many threads in a row can share memory and wait for each other.
+    """
 
     work: Callable[..., Any]
     threads: Threads
     due: Callable[..., Any]
     advance: Callable[..., Any] | None = None
+    crew: int | None = None
 
 
 @func
@@ -252,10 +256,12 @@ def run_stage(stage: Template, s: Template) -> None:
     elif ti.static(s.layout.ask_first):
         due = stage.due(s)
         hand_on(stage, s, due)
+        ti.loop_config(block_dim=stage.crew)
         for thread in range(ti.select(due, stage.threads.count(s), 0)):
             stage.work(s, thread)
     else:
         # A bound that is read from memory would cost a GPU one more launch.
+        ti.loop_config(block_dim=stage.crew)
         for thread in range(ti.static(stage.threads.bound(s.block))):
             run_thread(stage, s, thread)
 

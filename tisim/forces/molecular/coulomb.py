@@ -100,7 +100,7 @@ class Coulomb(NonbondedTerm):
         check_periodic(system, self._mesh)
         pair = self._evaluated(cutoffs.ewald_functions(), {"_beta": self.beta})[1] if from_table else [cutoff**2, 0, 0]
         mixed, double = (
-            _screening(self.beta * cutoff, error) / [[cutoff], [cutoff**3]] for error in _POLYNOMIAL_ERRORS
+            _screening(self.beta * cutoff, error) / [[cutoff], [cutoff**3], [cutoff**3]] for error in _POLYNOMIAL_ERRORS
         )
         numbers = np.concatenate([[background_energy(system, self.beta), 1 / cutoff], double.ravel(), mixed[1]])
         mesh = Placed(self._mesh.parameters)
@@ -110,7 +110,7 @@ class Coulomb(NonbondedTerm):
 
 @functools.lru_cache(maxsize=16)
 def _screening(beta: float, error: float) -> Floats:
-    """For a cutoff of 1: erf(βr)/r, and its derivative over r, as polynomials in 2r² - 1, highest power first."""
+    """For a cutoff of 1: f = erf(βr)/r, f'/r and (f - f(0))/r², as polynomials in 2r² - 1, highest power first."""
     from scipy.special import hyp1f1
 
     def boys(t: Floats, n: int) -> Any:
@@ -125,4 +125,5 @@ def _screening(beta: float, error: float) -> Floats:
 
     series: Any = [Chebyshev.interpolate(boys, 48, args=(n,)).coef for n in (0, 1)]
     length = 2 * math.ceil((np.flatnonzero(np.abs(series).max(axis=0) > error)[-1] + 1) / 2)  # even, so fewer compile
+    series.append((Chebyshev(series[0]) // Chebyshev([0.5, 0.5])).coef)
     return np.array([Chebyshev(one[:length]).convert(kind=Polynomial).coef[::-1] for one in series])

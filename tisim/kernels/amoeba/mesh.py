@@ -12,7 +12,6 @@ from tisim.kernels.amoeba import frames
 from tisim.kernels.amoeba.planes import Sum, add_sums
 from tisim.kernels.amoeba.storage import Plane, couple_of, is_probed, moments_of
 from tisim.kernels.mesh import grid
-from tisim.kernels.mesh.transform import charge_units
 from tisim.kernels.rows import VOIGT
 from tisim.kernels.stages import PER_ROW, Phase, Stage, at_phase, fixed_threads, go_to, is_sound, next_phase, nothing
 from tisim.kernels.tables import whole_constant
@@ -71,7 +70,7 @@ def spread(s: Template, row: Value) -> None:
                 ]
                 for c in ti.static(range(ORDER)):
                     amounts = of_value * z[0, c] + of_slope * z[1, c] + Q[2, 2] * x0 * y0 * z[2, c]
-                    whole = ti.cast(ti.floor(amounts * ti.static(charge_units(s.block)) + 0.5), s.block.fraction)
+                    whole = ti.cast(ti.floor(amounts * ti.static(grid.charge_units(s.block)) + 0.5), s.block.fraction)
                     word = line + grid.wrapped(point[2] - c, shape[2])
                     ti.atomic_add(s.mesh_charges[word], whole[0])
                     ti.atomic_add(s.mesh_charges[word + shape[0] * shape[1] * shape[2]], whole[1])

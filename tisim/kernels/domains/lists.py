@@ -43,20 +43,7 @@ def enrol_atom(s: Template, i: Value) -> None:
 @func
 def sort_atom(s: Template, i: Value) -> None:
     if s.atoms.id[i] != GONE:
-        place = cells.sort_within(s, i, cell_at(s, i))
-        s.block.sorted_to[i] = place
-        if s.status.is_relaxing[None]:  # FIRE's memory waits where the forces will be
-            s.work.force[place] = s.work.last_force[i]
-            rate, force = s.work.spin_rate[i], s.work.spin_force[i]
-            s.work.virial[place] = ti.Vector([rate[0], rate[1], rate[2], force[0], force[1], force[2]])
-
-
-@func
-def adopt_order(s: Template, i: Value) -> None:
-    cells.copy_atom(s.built, i, s.atoms, i)
-    if s.status.is_relaxing[None]:
-        s.work.last_force[i], of_spin = s.work.force[i], s.work.virial[i]
-        s.work.spin_rate[i], s.work.spin_force[i] = of_spin[:3], of_spin[3:]
+        s.block.sorted_to[i] = cells.sort_within(s, i, cell_at(s, i))
 
 
 @func
@@ -98,7 +85,7 @@ SORT = (
     Stage(cells.start_cells, cells.PER_CHUNK, always),
     Stage(enrol_atom, _PER_UNSORTED, always),
     Stage(sort_atom, _PER_UNSORTED, always),
-    Stage(adopt_order, Threads(stored_count, PER_ATOM.bound), always, neighbours.count_build),
+    Stage(cells.adopt_order, Threads(stored_count, PER_ATOM.bound), always, neighbours.count_build),
 )
 BUILD = Stage(build_row, PER_ROW, always)
 LOOK_FOR_PARTNERS = Stage(look_for_partners, PER_ATOM, always)

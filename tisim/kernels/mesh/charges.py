@@ -5,7 +5,6 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.mesh import grid
-from tisim.kernels.mesh.transform import charge_units
 from tisim.kernels.stages import Phase, Stage, Threads, at_phase, go_to, next_phase
 from tisim.kernels.tables import whole_constant
 
@@ -33,7 +32,7 @@ def spreading_stage(order: int, threads: int) -> Stage:
             along_x, along_y, along_z = [grid.spline(past[axis], order, 0) for axis in ti.static(range(3))]
             first = thread - i * threads
             zs = [grid.wrapped(point[2] - first - c, shape[2]) for c in ti.static(range(order // threads))]
-            charge = s.atoms.charge[i] * ti.static(charge_units(s.block))
+            charge = s.atoms.charge[i] * ti.static(grid.charge_units(s.block))
             shares = [charge * along_z[first + c] for c in ti.static(range(order // threads))]
             for a in range(order):
                 for b in range(order):

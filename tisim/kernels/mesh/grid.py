@@ -9,10 +9,16 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, turns
 from tisim.kernels.tables import whole_constant, whole_word
 
-# The term's last constants. The scratch holds the potential, and then two spectra.
+# The term's last constants. The scratch holds the potential, the spectrum, and a copy of the charges' spectrum.
 BETA, INTEGERS, REALS, SCRATCH = range(4, 8)
 # Among the integers. The reals are each axis's spline moduli, and then the twiddles.
-SHAPE, TO_BOX, SPECTRUM, FIRST_PASS = 0, 3, 12, 13
+SHAPE, TO_BOX, SPECTRUM, FIRST_AXIS = 0, 3, 12, 13
+_HEADROOM_BITS = 6  # a point of the mesh holds up to 32 e
+
+
+def charge_units(block: Any) -> float:
+    """In one e."""
+    return float(2 ** (block.fraction_bits - _HEADROOM_BITS))
 
 
 @func
@@ -23,6 +29,18 @@ def integer(s: Template, term: Template, which: Value) -> Any:
 @func
 def shape_of(s: Template, term: Template) -> Any:
     return ti.Vector([integer(s, term, SHAPE + axis) for axis in ti.static(range(3))])
+
+
+@func
+def mode_count(s: Template, term: Template) -> Any:
+    """In one mesh's spectrum."""
+    shape = shape_of(s, term)
+    return shape[0] * shape[1] * ((shape[2] >> 1) + 1)
+
+
+@func
+def spectrum_word(s: Template, term: Template, which: Value, mode: Value) -> Any:
+    return whole_constant(s, term, SCRATCH) + integer(s, term, SPECTRUM) + 2 * (which * mode_count(s, term) + mode)
 
 
 @func

@@ -1,97 +1,139 @@
-"""The Fourier transform of the mesh, by Stockham's passes, and the convolution between its two directions.
+"""The Fourier transforms of the mesh on a GPU, by Stockham's passes in shared memory.
 
-A pass has any radix, and a thread for every few outputs that share their inputs. So one loop serves every size, prime
-ones too, and a small axis takes a single pass. The last axis keeps only half its spectrum.
+A crew of threads takes a bundle of neighbouring lines through all passes of one axis. A pass has any radix, so one loop
+serves every size, prime ones too. The last axis keeps only half its spectrum. Along the first, the lines go there and
+back in one stage, with the convolution between.
 """
 
 import functools
-import math
 from enum import IntEnum
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.mesh import grid
-from tisim.kernels.reduce import put_vector, summing_stages
-from tisim.kernels.rows import voigt_square
-from tisim.kernels.stages import PER_ATOM, PER_ROW, Phase, Stage, Threads, at_phase, next_phase
-from tisim.kernels.tables import constant, whole_constant
-from tisim.units import COULOMB
+from tisim.kernels.mesh.convolution import convolved, stored_mode
+from tisim.kernels.stages import PER_ROW, Phase, Stage, Threads, at_phase, next_phase
+from tisim.kernels.tables import whole_constant
 
-HEADROOM_BITS = 6  # a point of the mesh holds up to 32 e
-OUTPUTS_A_THREAD = 4
-_OUTPUTS = tuple(range(OUTPUTS_A_THREAD))
-_READ_TOGETHER = 4
+MOST_PASSES = 4
+_CREW = 256
 
 
 class Word(IntEnum):
-    """What describes a pass. Lines have `SIZE` points, of which `READ` and `WRITTEN` are stored, `STRIDE` apart."""
+    """What describes an axis."""
 
-    THREADS = 0
-    SIZE = 1
-    READ = 2
-    WRITTEN = 3
-    STRIDE = 4
-    RADIX = 5
-    SPAN = 6  # the product of the radices before it
-    SOURCE = 7
-    TARGET = 8
-    TWIDDLES = 9
-    GROUPS = 10  # threads with the same inputs
-    END = 11
-
-
-def charge_units(block: Any) -> float:
-    """In one e."""
-    return float(2 ** (block.fraction_bits - HEADROOM_BITS))
+    LINES = 0
+    STRIDE = 1  # between a line's points in the spectrum
+    BUNDLE_BITS = 2  # a bundle has two to this power of lines
+    TWIDDLES = 3
+    PASSES = 4
+    RADICES = 5
+    END = RADICES + MOST_PASSES
 
 
 @func
-def read_input(s: Template, words: Value, first: Value, point: Value, forwards: Template, is_real: Template) -> Any:
-    """`first` is the line's first number."""
-    if ti.static(forwards and is_real):
-        return ti.Vector([ti.cast(s.mesh_charges[first + point], float) * ti.static(1 / charge_units(s.block)), 0.0])
-    is_mirrored = ti.static(not forwards) and point >= words[Word.READ]
-    stored = ti.select(is_mirrored, words[Word.SIZE] - point, point)
-    word = words[Word.SOURCE] + 2 * (first + stored * words[Word.STRIDE])
-    return ti.Vector([s.scratch[word], ti.select(is_mirrored, -1.0, 1.0) * s.scratch[word + 1]])
+def word_of(s: Template, axis: Template, word: Value) -> Any:
+    return grid.integer(s, ti.static(s.terms[0]), grid.FIRST_AXIS + Word.END * axis + word)
 
 
 @func
-def transform_points(s: Template, words: Value, thread: Value, forwards: Template, is_real: Template) -> None:
-    """`is_real`: it reads the charges, or writes the potential."""
-    size, stride, radix, span = words[Word.SIZE], words[Word.STRIDE], words[Word.RADIX], words[Word.SPAN]
-    gap, along = ti.raw_div(size, radix), ti.raw_div(thread, stride)
-    line, across = ti.raw_div(along, gap * words[Word.GROUPS]), thread - along * stride
-    group = ti.raw_div(along, gap) - line * words[Word.GROUPS]
-    source = ti.raw_mod(along, gap)
-    digits = group + words[Word.GROUPS] * ti.Vector(_OUTPUTS)
-    within = ti.raw_mod(source, span) + span * ti.min(digits, radix - 1)
-    points, steps = ti.raw_div(source, span) * span * radix + within, 2 * within * ti.raw_div(gap, span)
-    first, turns = line * words[Word.READ] * stride + across, ti.Vector.zero(ti.i32, OUTPUTS_A_THREAD)
-    x, y = ti.Vector.zero(float, OUTPUTS_A_THREAD), ti.Vector.zero(float, OUTPUTS_A_THREAD)
-    while source < size:
-        inputs = [
-            read_input(s, words, first, ti.min(source + k * gap, size - 1), forwards, is_real)
-            for k in ti.static(range(_READ_TOGETHER))
-        ]
-        for k in ti.static(range(_READ_TOGETHER)):
-            value, at = ti.select(source + k * gap < size, inputs[k], 0.0), words[Word.TWIDDLES] + turns
-            cosines = ti.Vector([s.tables[at[m]] for m in ti.static(_OUTPUTS)])
-            sines = ti.Vector([s.tables[at[m] + 1] for m in ti.static(_OUTPUTS)]) * (
-                -1.0 if ti.static(forwards) else 1.0
-            )
-            x, y = x + value[0] * cosines - value[1] * sines, y + value[0] * sines + value[1] * cosines
-            turns += steps
-            turns = ti.select(turns >= 2 * size, turns - 2 * size, turns)
-        source += _READ_TOGETHER * gap
-    for k in ti.static(_OUTPUTS):
-        if (digits[k] < radix) & (points[k] < words[Word.WRITTEN]):
-            output = (line * words[Word.WRITTEN] + points[k]) * stride + across
-            if ti.static(is_real and not forwards):
-                s.scratch[words[Word.TARGET] + output] = x[k]
-            else:
-                s.scratch[words[Word.TARGET] + 2 * output] = x[k]
-                s.scratch[words[Word.TARGET] + 2 * output + 1] = y[k]
+def shared_number(shared: Template, room: Template, buffer: Value, place: Value) -> Any:
+    """Shared memory has three buffers of complex numbers: two that the passes take in turn, and the twiddles."""
+    return ti.Vector([shared[2 * room * buffer + place], shared[2 * room * buffer + room + place]])
+
+
+@func
+def share_number(shared: Template, room: Template, buffer: Value, place: Value, value: Value) -> None:
+    shared[2 * room * buffer + place], shared[2 * room * buffer + room + place] = value
+
+
+@func
+def run_passes(s: Template, axis: Template, shared: Template, room: Template, job: Template, sign: Value) -> None:
+    """A bundle's points lie side by side for its lines. `job.buffer` follows them."""
+    span = 1
+    for number in range(job.passes):
+        radix = word_of(s, axis, Word.RADICES + number)
+        gap, place = ti.raw_div(job.size, radix), job.member
+        turns = ti.raw_div(gap, span)
+        ti.simt.block.sync()
+        while place < job.size << job.bits:
+            group = ti.raw_div(place >> job.bits, span * radix)
+            within = (place >> job.bits) - group * span * radix
+            source = ((group * span + ti.raw_mod(within, span)) << job.bits) + (place & ((1 << job.bits) - 1))
+            total, turn = shared_number(shared, room, job.buffer, source), 0
+            for k in range(1, radix):
+                turn += within * turns
+                turn -= ti.select(turn >= job.size, job.size, 0)
+                x, y = shared_number(shared, room, job.buffer, source + k * (gap << job.bits))
+                cosine, sine = shared_number(shared, room, 2, turn) * ti.Vector([1.0, sign])
+                total += ti.Vector([x * cosine - y * sine, x * sine + y * cosine])
+            share_number(shared, room, 1 - job.buffer, place, total)
+            place += _CREW
+        job.buffer, span = 1 - job.buffer, span * radix
+
+
+@func
+def mode_at(axis: Template, job: Template, line: Value, point: Value) -> Any:
+    """Counted on through all the meshes."""
+    if ti.static(axis == 2):
+        return line * ((job.size >> 1) + 1) + point
+    return ti.raw_div(line, job.stride) * (job.size - 1) * job.stride + line + point * job.stride
+
+
+@func
+def read_point(s: Template, axis: Template, phase: Template, job: Template, line: Value, point: Value) -> Any:
+    """Charges are cleared as they are read."""
+    if ti.static(axis == 2 and phase == Phase.TRANSFORM):
+        charge = s.mesh_charges[line * job.size + point]
+        s.mesh_charges[line * job.size + point] = ti.cast(0, s.block.fraction)
+        return ti.Vector([ti.cast(charge, float) * ti.static(1 / grid.charge_units(s.block)), 0.0])
+    is_mirrored = ti.static(axis == 2) and 2 * point > job.size
+    mode = mode_at(axis, job, line, ti.select(is_mirrored, job.size - point, point))
+    return stored_mode(s, job.spectrum + 2 * mode) * ti.Vector([1.0, ti.select(is_mirrored, -1.0, 1.0)])
+
+
+@func
+def write_point(
+    s: Template, axis: Template, phase: Template, job: Template, line: Value, point: Value, value: Value
+) -> None:
+    if ti.static(axis == 2 and phase == Phase.TRANSFORM_BACK):
+        s.scratch[job.potential + line * job.size + point] = value[0]
+    elif ti.static(axis != 2) or 2 * point <= job.size:
+        word = job.spectrum + 2 * mode_at(axis, job, line, point)
+        s.scratch[word], s.scratch[word + 1] = value
+
+
+@func
+def convolve_bundle(s: Template, shared: Template, room: Template, job: Template, line: Value) -> None:
+    term = ti.static(s.terms[0])
+    reciprocal, which, place = grid.reciprocal_edges(s, term), ti.raw_div(line, job.stride), job.member
+    while place < ti.select(line < job.lines, job.size << job.bits, 0):
+        mode = line + ((place >> job.bits) - which) * job.stride
+        value = convolved(s, term, reciprocal, which, mode, shared_number(shared, room, job.buffer, place))
+        share_number(shared, room, job.buffer, place, value)
+        place += _CREW
+
+
+@func
+def transform_bundle(
+    s: Template, axis: Template, phase: Template, shared: Template, room: Template, job: Template, bundle: Value
+) -> None:
+    """A thread keeps to one line, and to the same places in every pass. Lines past the last are left as they are."""
+    line = (bundle << job.bits) + (job.member & ((1 << job.bits) - 1))
+    end, place = ti.select(line < job.lines, job.size << job.bits, 0), job.member
+    while place < end:
+        share_number(shared, room, job.buffer, place, read_point(s, axis, phase, job, line, place >> job.bits))
+        place += _CREW
+    for way in range(ti.static(2 if phase == Phase.CONVOLVE else 1)):
+        is_back = ti.static(phase == Phase.TRANSFORM_BACK) or way == 1
+        if ti.static(phase == Phase.CONVOLVE):
+            if is_back:
+                convolve_bundle(s, shared, room, job, line)
+        run_passes(s, axis, shared, room, job, ti.select(is_back, 1.0, -1.0))
+    place = job.member
+    while place < end:
+        write_point(s, axis, phase, job, line, place >> job.bits, shared_number(shared, room, job.buffer, place))
+        place += _CREW
 
 
 @func
@@ -100,87 +142,43 @@ def all_rows(s: Template) -> Any:
     return ti.static(PER_ROW.bound(s.block))
 
 
-@functools.cache
-def _pass_stage(number: int, *, forwards: bool, is_real: bool, is_last: bool) -> Stage:
-    """The passes of a direction share a phase, since they are always queued together."""
-
+def _axis_stage(axis: int, phase: Phase, room: int, *, ends_phase: bool) -> Stage:
     @func
-    def transform(s: Template, first_thread: Value) -> None:
+    def transform(s: Template, thread: Value) -> None:
         term = ti.static(s.terms[0])
-        words = ti.Vector(
-            [grid.integer(s, term, grid.FIRST_PASS + Word.END * number + k) for k in ti.static(range(Word.END))]
+        shared = ti.simt.block.SharedArray((6 * room,), s.block.real)
+        job = ti.Struct(
+            member=thread & (_CREW - 1),
+            size=grid.shape_of(s, term)[axis],
+            lines=word_of(s, axis, Word.LINES),
+            stride=word_of(s, axis, Word.STRIDE),
+            bits=word_of(s, axis, Word.BUNDLE_BITS),
+            passes=word_of(s, axis, Word.PASSES),
+            potential=whole_constant(s, term, grid.SCRATCH),
+            spectrum=grid.spectrum_word(s, term, 0, 0),
+            buffer=0,
         )
-        words[Word.SOURCE] += whole_constant(s, term, grid.SCRATCH)
-        words[Word.TARGET] += whole_constant(s, term, grid.SCRATCH)
-        words[Word.TWIDDLES] += whole_constant(s, term, grid.REALS)
-        thread = first_thread
-        while thread < words[Word.THREADS]:
-            transform_points(s, words, thread, forwards, is_real)
-            thread += ti.static(PER_ROW.bound(s.block))
+        bundle, turn = thread // _CREW, job.member
+        twiddles = whole_constant(s, term, grid.REALS) + word_of(s, axis, Word.TWIDDLES)
+        while turn < ti.select(bundle << job.bits < job.lines, job.size, 0):
+            twiddle = ti.Vector([s.tables[twiddles + 2 * turn], s.tables[twiddles + 2 * turn + 1]])
+            share_number(shared, room, 2, turn, twiddle)
+            turn += _CREW
+        while bundle << job.bits < job.lines:
+            transform_bundle(s, axis, phase, shared, room, job, bundle)
+            bundle += all_rows(s) // _CREW
 
-    due = at_phase(Phase.TRANSFORM if forwards else Phase.TRANSFORM_BACK)
-    return Stage(transform, Threads(all_rows, PER_ROW.bound), due, next_phase if is_last else None)
-
-
-def transforming_stages(passes: int) -> tuple[Stage, ...]:
-    """From the charges to the potential, with so many passes in either direction."""
-    there = [_pass_stage(k, forwards=True, is_real=k == 0, is_last=k == passes - 1) for k in range(passes)]
-    last = 2 * passes - 1
-    back = [_pass_stage(k, forwards=False, is_real=k == last, is_last=k == last) for k in range(passes, last + 1)]
-    return (*there, CONVOLVE, *back)
+    threads = Threads(all_rows, PER_ROW.bound)
+    return Stage(transform, threads, at_phase(phase), next_phase if ends_phase else None, crew=_CREW)
 
 
-@func
-def influence(s: Template, term: Template, reciprocal: Value, mode: Value) -> Any:
-    """What turns a mode of the charges into one of the potential, and into its virial and that of any mirror left out.
-
-    A mode on the edge of the spectrum stands for two waves, which in a skewed box differ in length.
-    """
-    shape = grid.shape_of(s, term)
-    half = (shape[2] >> 1) + 1
-    line, moduli = ti.raw_div(mode, half), whole_constant(s, term, grid.REALS)
-    k = ti.Vector([ti.raw_div(line, shape[1]), ti.raw_mod(line, shape[1]), mode - line * half])
-    smoothing = s.tables[moduli + k[0]] * s.tables[moduli + shape[0] + k[1]]
-    smoothing *= s.tables[moduli + shape[0] + shape[1] + k[2]]
-    factor, virial, waves = 0.0, ti.Vector.zero(float, 6), ti.select((2 * k == shape).any(), 2, 1)
-    for wave in range(ti.select(mode == 0, 0, waves)):
-        m = reciprocal.transpose() @ ti.cast(k - ti.select(2 * k >= shape + wave, shape, 0), float)
-        exponent = m.norm_sqr() * (math.pi / constant(s, term, grid.BETA)) ** 2
-        share = ti.exp(-ti.min(exponent, 80.0)) / m.norm_sqr()
-        factor += share
-        virial += share * (2 * (1 + exponent) / m.norm_sqr() * voigt_square(m) - ti.Vector([1, 1, 1, 0, 0, 0]))
-    scale = COULOMB / math.pi * ti.abs(reciprocal.determinant()) / (waves * smoothing)
-    return scale * factor, ti.select((k[2] == 0) | (2 * k[2] == shape[2]), 0.5, 1.0) * scale * virial
-
-
-@func
-def convolve(s: Template, i: Value) -> None:
-    """There is a thread for each atom, so that the virial can be summed like any column. It also clears the charges."""
-    term = ti.static(s.terms[0])
-    atoms = s.status.atoms[None]
-    shape, reciprocal = grid.shape_of(s, term), grid.reciprocal_edges(s, term)
-    spectrum = whole_constant(s, term, grid.SCRATCH) + grid.integer(s, term, grid.SPECTRUM)
-    mode, modes, virial = i, shape[0] * shape[1] * ((shape[2] >> 1) + 1), ti.Vector.zero(float, 6)
-    while mode < modes:
-        factor, of_virial = influence(s, term, reciprocal, mode)
-        words = [spectrum + 2 * (mode + k * modes) for k in ti.static(range(term.formula.meshes))]
-        values = [ti.Vector([s.scratch[word], s.scratch[word + 1]]) for word in ti.static(words)]
-        for k in ti.static(range(term.formula.meshes)):
-            s.scratch[words[k]], s.scratch[words[k] + 1] = factor * values[k]
-        virial += values[0].dot(values[ti.static(term.formula.meshes - 1)]) * of_virial
-        mode += atoms
-    if s.status.wants_details[None]:
-        put_vector(s, 0, i, virial)
-    point = i
-    while point < term.formula.meshes * shape[0] * shape[1] * shape[2]:
-        s.mesh_charges[point] = ti.cast(0, s.block.fraction)
-        point += atoms
-
-
-@func
-def six_columns(s: Template) -> Any:
-    return 6
-
-
-CONVOLVE = Stage(convolve, PER_ATOM, at_phase(Phase.CONVOLVE), next_phase)
-SUM_VIRIAL = summing_stages(six_columns, at_phase(Phase.MESH_BLOCKS), at_phase(Phase.MESH_TOTAL), next_phase)
+@functools.cache
+def transforming_stages(room: int) -> tuple[Stage, ...]:
+    """From the charges to the potential, with `room` for so many points in a bundle. They are queued together."""
+    return (
+        _axis_stage(2, Phase.TRANSFORM, room, ends_phase=False),
+        _axis_stage(1, Phase.TRANSFORM, room, ends_phase=True),
+        _axis_stage(0, Phase.CONVOLVE, room, ends_phase=True),
+        _axis_stage(1, Phase.TRANSFORM_BACK, room, ends_phase=False),
+        _axis_stage(2, Phase.TRANSFORM_BACK, room, ends_phase=True),
+    )

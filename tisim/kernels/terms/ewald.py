@@ -15,10 +15,11 @@ from tisim.kernels.mesh.grid import BETA
 from tisim.kernels.scope import Formula, Weights
 from tisim.kernels.tables import constant, whole_constant
 from tisim.kernels.terms.nonbonded import CUTOFF2, tabulated
+from tisim.kernels.topology import EXCLUDED, visit_specials
 from tisim.units import COULOMB
 
 _ROOT_PI = math.sqrt(math.pi)
-_NUMBERS = 3  # the background energy of an atom times the volume, 1/c, both long polynomials, and the short slope
+_NUMBERS = 3  # the background energy of an atom times the volume, 1/c, three long polynomials, and the short slope
 
 
 @func
@@ -30,22 +31,55 @@ def polynomial(s: Template, first: Value, length: Template, t: Value) -> Any:
 
 
 @func
+def argument_of(s: Template, numbers: Value, r2: Value) -> Any:
+    return ti.min(r2 * (2 * s.tables[numbers + 1] * s.tables[numbers + 1]) - 1, 1.0)
+
+
+@func
 def screening(s: Template, term: Template, r2: Value, lengths: Template) -> Any:
     """erf(βr)/r and its derivative over r, within the cutoff. A step needs only that, so only it is cut short."""
     numbers = whole_constant(s, term, _NUMBERS)
-    t = ti.min(r2 * (2 * s.tables[numbers + 1] * s.tables[numbers + 1]) - 1, 1.0)
+    t = argument_of(s, numbers, r2)
     short, long = ti.static(lengths)
     value = polynomial(s, numbers + 2, long, t)
     if ti.static(s.block.fraction_bits == 64):
         return value, polynomial(s, numbers + (2 + long), long, t)
-    return value, polynomial(s, numbers + (2 + 2 * long), short, t)
+    return value, polynomial(s, numbers + (2 + 3 * long), short, t)
+
+
+@func
+def screening_lost(s: Template, term: Template, r2: Value, lengths: Template) -> Any:
+    """erf(βr)/r, less its value at no distance."""
+    numbers = whole_constant(s, term, _NUMBERS)
+    return r2 * polynomial(s, numbers + (2 + 2 * lengths[1]), ti.static(lengths[1]), argument_of(s, numbers, r2))
+
+
+@func
+def left_out(s: Template, pair: Template) -> Any:
+    """The share of a special pair that the list does not count."""
+    return 1 - ti.select(
+        pair.bonds_apart >= EXCLUDED, 0.0, s.settings.weights[Weights.COULOMB, pair.bonds_apart & (EXCLUDED - 1)]
+    )
+
+
+@func
+def add_left_out_charge(s: Template, pair: Template, charge: Template) -> None:
+    charge += left_out(s, pair) * s.atoms.charge[pair.j]
 
 
 @func
 def own_energy(s: Template, term: Template, i: Value) -> Any:
-    """A charge's self energy, and its share of the background that makes the box neutral."""
-    background = s.tables[whole_constant(s, term, _NUMBERS)] * s.settings.inverse_volume[None]
-    own = -COULOMB / _ROOT_PI * constant(s, term, BETA) * s.atoms.charge[i] ** 2
+    """A charge's self energy, and its share of the background that makes the box neutral.
+
+    It takes over what the special pairs' energies would be at no distance, which in a neutral molecule cancels it.
+    """
+    background, charge = (
+        s.tables[whole_constant(s, term, _NUMBERS)] * s.settings.inverse_volume[None],
+        s.atoms.charge[i],
+    )
+    for lane in range(ti.select(s.status.wants_details[None], s.layout.lanes, 0)):
+        visit_specials(s, i, lane, add_left_out_charge, charge)
+    own = -COULOMB / _ROOT_PI * constant(s, term, BETA) * s.atoms.charge[i] * charge
     return s.settings.slow_weight[None] * (own + background), -s.settings.slow_weight[None] * background
 
 
@@ -67,12 +101,14 @@ def ewald_formula(order: int, lengths: tuple[int, int], *, from_table: bool) -> 
 
     @func
     def special(s: Template, term: Template, pair: Template, weight: Value) -> Any:
-        """Takes off the mesh what the list leaves out of a pair."""
-        value, slope = screening(s, term, pair.r2, lengths)
+        """Takes off the mesh what the list leaves out of a pair, but for the part in `own_energy`."""
+        _, slope = screening(s, term, pair.r2, lengths)
+        value = screening_lost(s, term, pair.r2, lengths)
         if pair.r2 >= constant(s, term, CUTOFF2):
             beta = constant(s, term, BETA)
             value = (1 - erfc(s, beta * pair.r)) * pair.inverse_r
             slope = (2 / _ROOT_PI * beta * ti.exp(-beta * beta * pair.r2) - value) / pair.r2
+            value -= 2 / _ROOT_PI * beta
         product = (
             COULOMB * s.atoms.charge[pair.i] * s.atoms.charge[pair.j] * (weight - 1) * s.settings.slow_weight[None]
         )
