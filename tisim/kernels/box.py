@@ -95,5 +95,5 @@ def shift_atom(s: Template, i: Value, shift: Value) -> Any:
     s.atoms.position[i] = new
     wrapped = ((old ^ new) & (shift ^ new)) < 0
     if wrapped.any():
-        s.atoms.image[i] += ti.select(wrapped, ti.select(new < 0, 1, -1), 0)
+        s.atoms.image[i] = s.atoms.image[i] + ti.select(wrapped, ti.select(new < 0, 1, -1), 0)
     return new

@@ -71,7 +71,7 @@ def embed(s: Template, i: Value) -> None:
             _, s.work.embedding_slope[i] = term.formula.embedding(s, term, i, lane_total(s, s.work.density, i))
     for term in ti.static(s.terms):
         if ti.static(s.has.density and term.formula.density_slope):
-            s.work.embedding_slope[i] += term.formula.density_slope(s, term, i)
+            s.work.embedding_slope[i] = s.work.embedding_slope[i] + term.formula.density_slope(s, term, i)
 
 
 @func

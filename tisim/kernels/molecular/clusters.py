@@ -41,55 +41,62 @@ def cluster_of(s: Template, number: Value) -> Any:
     """Each has three words: its first entry, its first constraint, and whether it is a triangle for SETTLE."""
     word = rigging(s, Rigging.CLUSTER_HEADS) + 3 * number
     head = [whole_word(s, word + k) for k in ti.static(range(5))]
-    return ti.Struct(first=head[0], end=head[3], first_link=head[1], end_link=head[4], is_water=head[2])
+    return ti.Struct(
+        first=head[0],
+        end=head[3],
+        first_link=head[1],
+        end_link=head[4],
+        is_water=head[2],
+        # These would be read again after every store.
+        entries=rigging(s, Rigging.ENTRIES),
+        links=rigging(s, Rigging.LINKS),
+        lengths=rigging(s, Rigging.LENGTHS),
+        planes=rigging(s, Rigging.SCRATCH),
+        stride=s.status.atoms[None],
+    )
 
 
 @func
-def atom_of(s: Template, entry: Value) -> Any:
-    return s.cells.place_of_id[whole_word(s, rigging(s, Rigging.ENTRIES) + entry)]
+def atom_of(s: Template, cluster: Template, entry: Value) -> Any:
+    return s.cells.place_of_id[whole_word(s, cluster.entries + entry)]
 
 
 @func
-def ends_of(s: Template, link: Value) -> Any:
-    return whole_word(s, rigging(s, Rigging.LINKS) + 2 * link), whole_word(s, rigging(s, Rigging.LINKS) + 2 * link + 1)
+def ends_of(s: Template, cluster: Template, link: Value) -> Any:
+    return whole_word(s, cluster.links + 2 * link), whole_word(s, cluster.links + 2 * link + 1)
 
 
 @func
-def word_of(s: Template, plane: Value, entry: Value) -> Any:
-    return rigging(s, Rigging.SCRATCH) + plane * s.status.atoms[None] + entry
+def got(s: Template, cluster: Template, plane: Template, entry: Value) -> Any:
+    return ti.Vector([s.scratch[cluster.planes + (plane + k) * cluster.stride + entry] for k in ti.static(range(3))])
 
 
 @func
-def got(s: Template, plane: Template, entry: Value) -> Any:
-    return ti.Vector([s.scratch[word_of(s, plane + axis, entry)] for axis in ti.static(range(3))])
+def keep(s: Template, cluster: Template, plane: Template, entry: Value, values: Value) -> None:
+    for k in ti.static(range(values.n)):
+        s.scratch[cluster.planes + (plane + k) * cluster.stride + entry] = values[k]
 
 
 @func
-def keep(s: Template, plane: Template, entry: Value, vector: Value) -> None:
-    for axis in ti.static(range(3)):
-        s.scratch[word_of(s, plane + axis, entry)] = vector[axis]
-
-
-@func
-def weight_of(s: Template, entry: Value) -> Any:
-    return s.scratch[word_of(s, Plane.WEIGHT, entry)]
+def weight_of(s: Template, cluster: Template, entry: Value) -> Any:
+    return s.scratch[cluster.planes + Plane.WEIGHT * cluster.stride + entry]
 
 
 @func
 def take_up(s: Template, cluster: Template, by_mass: Value) -> None:
     """Notes the places, and as weights the inverse masses or ones; a fixed atom has none."""
-    first = atom_of(s, cluster.first)
+    first = atom_of(s, cluster, cluster.first)
     for entry in range(cluster.first, cluster.end):
-        i = atom_of(s, entry)
-        keep(s, Plane.PLACE, entry, nearest_separation(s, i, first))
+        i = atom_of(s, cluster, entry)
+        keep(s, cluster, Plane.PLACE, entry, nearest_separation(s, i, first))
         weight = ti.select(by_mass, 1 / s.atoms.mass[i], 1.0)
-        s.scratch[word_of(s, Plane.WEIGHT, entry)] = ti.select(roles_of(s, i) & 7, 0.0, weight)
+        keep(s, cluster, Plane.WEIGHT, entry, ti.Vector([ti.select(roles_of(s, i) & 7, 0.0, weight)]))
 
 
 @func
-def push_apart(s: Template, plane: Template, a: Value, b: Value, impulse: Value) -> None:
-    keep(s, plane, a, got(s, plane, a) + weight_of(s, a) * impulse)
-    keep(s, plane, b, got(s, plane, b) - weight_of(s, b) * impulse)
+def push_apart(s: Template, cluster: Template, plane: Template, a: Value, b: Value, impulse: Value) -> None:
+    keep(s, cluster, plane, a, got(s, cluster, plane, a) + weight_of(s, cluster, a) * impulse)
+    keep(s, cluster, plane, b, got(s, cluster, plane, b) - weight_of(s, cluster, b) * impulse)
 
 
 def _tolerance(s: Any) -> float:
@@ -106,10 +113,10 @@ def few_links(s: Template, cluster: Template) -> Any:
     ends, weights, shared = ti.Matrix.zero(ti.i32, 3, 2), ti.Matrix.zero(float, 3, 2), ti.Matrix.zero(float, 3, 3)
     along, differences = ti.Matrix.zero(float, 3, 3), ti.Matrix.zero(float, 3, 3)
     for k in ti.static(range(_SOLVED_AT_ONCE)):
-        a, b = ends_of(s, cluster.first_link + ti.min(k, count - 1))
-        ends[k, :], weights[k, :] = ti.Vector([a, b]), ti.Vector([weight_of(s, a), weight_of(s, b)])
-        along[k, :] = ti.select(k < count, got(s, Plane.PLACE, a) - got(s, Plane.PLACE, b), 0.0)
-        differences[k, :] = got(s, Plane.VALUE, a) - got(s, Plane.VALUE, b)
+        a, b = ends_of(s, cluster, cluster.first_link + ti.min(k, count - 1))
+        ends[k, :], weights[k, :] = ti.Vector([a, b]), ti.Vector([weight_of(s, cluster, a), weight_of(s, cluster, b)])
+        along[k, :] = ti.select(k < count, got(s, cluster, Plane.PLACE, a) - got(s, cluster, Plane.PLACE, b), 0.0)
+        differences[k, :] = got(s, cluster, Plane.VALUE, a) - got(s, cluster, Plane.VALUE, b)
     for k in ti.static(range(_SOLVED_AT_ONCE)):
         for m in ti.static(range(_SOLVED_AT_ONCE)):
             signs = ti.select(ends[k, :] == ends[m, 0], 1, 0) - ti.select(ends[k, :] == ends[m, 1], 1, 0)
@@ -121,7 +128,13 @@ def few_links(s: Template, cluster: Template) -> Any:
 def push_few(s: Template, plane: Template, cluster: Template, few: Template, sizes: Value) -> None:
     for entry in range(cluster.first, cluster.end):
         signs = ti.select(few.ends[:, 0] == entry, 1, 0) - ti.select(few.ends[:, 1] == entry, 1, 0)
-        keep(s, plane, entry, got(s, plane, entry) + weight_of(s, entry) * (few.along.transpose() @ (signs * sizes)))
+        keep(
+            s,
+            cluster,
+            plane,
+            entry,
+            got(s, cluster, plane, entry) + weight_of(s, cluster, entry) * (few.along.transpose() @ (signs * sizes)),
+        )
 
 
 @func
@@ -142,11 +155,18 @@ def project(s: Template, cluster: Template) -> None:
         for _ in range(MOST_SWEEPS):
             worst, largest = 0.0, 0.0
             for link in range(cluster.first_link, cluster.end_link):
-                a, b = ends_of(s, link)
-                along = (got(s, Plane.PLACE, a) - got(s, Plane.PLACE, b)).normalized()
-                rate = along.dot(got(s, Plane.VALUE, a) - got(s, Plane.VALUE, b))
-                worst, largest = ti.max(worst, ti.abs(rate)), ti.max(largest, got(s, Plane.VALUE, a).norm())
-                push_apart(s, Plane.VALUE, a, b, -rate / ti.max(weight_of(s, a) + weight_of(s, b), 1e-30) * along)
+                a, b = ends_of(s, cluster, link)
+                along = (got(s, cluster, Plane.PLACE, a) - got(s, cluster, Plane.PLACE, b)).normalized()
+                rate = along.dot(got(s, cluster, Plane.VALUE, a) - got(s, cluster, Plane.VALUE, b))
+                worst, largest = ti.max(worst, ti.abs(rate)), ti.max(largest, got(s, cluster, Plane.VALUE, a).norm())
+                push_apart(
+                    s,
+                    cluster,
+                    Plane.VALUE,
+                    a,
+                    b,
+                    -rate / ti.max(weight_of(s, cluster, a) + weight_of(s, cluster, b), 1e-30) * along,
+                )
             if worst <= ti.static(_tolerance(s)) * largest:
                 break
     elif count > 0:
@@ -154,9 +174,9 @@ def project(s: Template, cluster: Template) -> None:
 
 
 @func
-def shaking_impulse(s: Template, link: Value, old: Value, change: Value, weights: Value) -> Any:
+def shaking_impulse(s: Template, cluster: Template, link: Value, old: Value, change: Value, weights: Value) -> Any:
     """Its size along `old`, and whether the length was right already."""
-    length2 = s.tables[rigging(s, Rigging.LENGTHS) + link] ** 2
+    length2 = s.tables[cluster.lengths + link] ** 2
     shortfall = ti.select(weights > 0, (length2 - old.norm_sqr()) - change.dot(2 * old + change), 0.0)
     slope = ti.max(old.dot(old + change), 0.1 * length2)
     is_met = ti.select(ti.abs(shortfall) <= ti.static(_tolerance(s)) * length2, 1, 0)
@@ -171,7 +191,9 @@ def shake_few(s: Template, cluster: Template) -> Any:
         for k in ti.static(range(_SOLVED_AT_ONCE)):
             if k < few.count:
                 change = few.differences[k, :] + few.along.transpose() @ (few.shared[k, :] * sizes)
-                size, was_met = shaking_impulse(s, cluster.first_link + k, few.along[k, :], change, few.shared[k, k])
+                size, was_met = shaking_impulse(
+                    s, cluster, cluster.first_link + k, few.along[k, :], change, few.shared[k, k]
+                )
                 sizes[k], is_met = sizes[k] + size, is_met & was_met
         if is_met:
             break
@@ -185,12 +207,14 @@ def shake_many(s: Template, cluster: Template) -> Any:
     for _ in range(MOST_SWEEPS):
         is_met = 1
         for link in range(cluster.first_link, cluster.end_link):
-            a, b = ends_of(s, link)
-            old = got(s, Plane.PLACE, a) - got(s, Plane.PLACE, b)
-            change = got(s, Plane.VALUE, a) - got(s, Plane.VALUE, b)
-            change += got(s, Plane.CORRECTION, a) - got(s, Plane.CORRECTION, b)
-            size, was_met = shaking_impulse(s, link, old, change, weight_of(s, a) + weight_of(s, b))
-            push_apart(s, Plane.CORRECTION, a, b, size * old)
+            a, b = ends_of(s, cluster, link)
+            old = got(s, cluster, Plane.PLACE, a) - got(s, cluster, Plane.PLACE, b)
+            change = got(s, cluster, Plane.VALUE, a) - got(s, cluster, Plane.VALUE, b)
+            change += got(s, cluster, Plane.CORRECTION, a) - got(s, cluster, Plane.CORRECTION, b)
+            size, was_met = shaking_impulse(
+                s, cluster, link, old, change, weight_of(s, cluster, a) + weight_of(s, cluster, b)
+            )
+            push_apart(s, cluster, Plane.CORRECTION, a, b, size * old)
             is_met &= was_met
         if is_met:
             break
@@ -201,18 +225,18 @@ def shake_many(s: Template, cluster: Template) -> Any:
 def shake(s: Template, cluster: Template) -> Any:
     """Finds the corrections that keep the lengths through the moves. Returns whether it could."""
     is_met, first = 1, cluster.first
-    weights = ti.Vector([weight_of(s, ti.min(first + k, cluster.end - 1)) for k in ti.static(range(3))])
+    weights = ti.Vector([weight_of(s, cluster, ti.min(first + k, cluster.end - 1)) for k in ti.static(range(3))])
     if (cluster.is_water != 0) & (weights[1] == weights[2]) & (weights.min() > 0):
-        places = ti.Matrix.rows([got(s, Plane.PLACE, first + k) for k in ti.static(range(3))])
-        moves = ti.Matrix.rows([got(s, Plane.VALUE, first + k) for k in ti.static(range(3))])
-        leg, base = [s.tables[rigging(s, Rigging.LENGTHS) + cluster.first_link + k] for k in ti.static((0, 2))]
+        places = ti.Matrix.rows([got(s, cluster, Plane.PLACE, first + k) for k in ti.static(range(3))])
+        moves = ti.Matrix.rows([got(s, cluster, Plane.VALUE, first + k) for k in ti.static(range(3))])
+        leg, base = [s.tables[cluster.lengths + cluster.first_link + k] for k in ti.static((0, 2))]
         corrections, could = settled(s, places, moves, weights[0] / weights[1], leg, base)
         is_met = could
         for k in ti.static(range(3)):
-            keep(s, Plane.CORRECTION, first + k, corrections[k, :])
+            keep(s, cluster, Plane.CORRECTION, first + k, corrections[k, :])
     else:
         for entry in range(first, cluster.end):
-            keep(s, Plane.CORRECTION, entry, ti.Vector([0.0, 0.0, 0.0]))
+            keep(s, cluster, Plane.CORRECTION, entry, ti.Vector([0.0, 0.0, 0.0]))
         if cluster.end_link - cluster.first_link > _SOLVED_AT_ONCE:
             is_met = shake_many(s, cluster)
         elif cluster.end_link > cluster.first_link:
@@ -224,8 +248,8 @@ def shake(s: Template, cluster: Template) -> Any:
 def centre_of(s: Template, cluster: Template, plane: Template) -> Any:
     total, mass = ti.Vector([0.0, 0.0, 0.0]), 0.0
     for entry in range(cluster.first, cluster.end):
-        total += s.atoms.mass[atom_of(s, entry)] * got(s, plane, entry)
-        mass += s.atoms.mass[atom_of(s, entry)]
+        total += s.atoms.mass[atom_of(s, cluster, entry)] * got(s, cluster, plane, entry)
+        mass += s.atoms.mass[atom_of(s, cluster, entry)]
     return total / mass
 
 
@@ -237,6 +261,6 @@ def add_tension(s: Template, cluster: Template, ledger: Template) -> None:
     """
     centre, drift = centre_of(s, cluster, Plane.PLACE), centre_of(s, cluster, Plane.VALUE)
     for entry in range(cluster.first, cluster.end):
-        i = atom_of(s, entry)
-        spin = s.atoms.mass[i] * EV_PER_U_A2_PS2 * voigt_square(got(s, Plane.VALUE, entry) - drift)
-        ledger.add_virial(s, i, voigt_product(got(s, Plane.PLACE, entry) - centre, ledger.force(s, i)) + spin)
+        i = atom_of(s, cluster, entry)
+        spin = s.atoms.mass[i] * EV_PER_U_A2_PS2 * voigt_square(got(s, cluster, Plane.VALUE, entry) - drift)
+        ledger.add_virial(s, i, voigt_product(got(s, cluster, Plane.PLACE, entry) - centre, ledger.force(s, i)) + spin)

@@ -36,25 +36,23 @@ def bathed(s: Template, i: Value, velocity: Value) -> Any:
 def open_step(s: Template, cluster: Template) -> None:
     """Leaves each atom's move as its value."""
     dt, is_middle = s.settings.dt[None], s.status.takes_middle_steps[None]
-    for entry in range(cluster.first, cluster.end):
-        i = atom_of(s, entry)
-        keep(s, Plane.VALUE, entry, whole_step_velocity(s, i, roles_of(s, i)))
     gained = ti.Vector([0.0, 0.0, 0.0])
-    if s.status.barostat_scales_velocities[None]:
-        drift = clusters.centre_of(s, cluster, Plane.VALUE)
-        gained = s.settings.velocity_map[None] @ drift - drift
-    for entry in range(cluster.first, cluster.end):
-        velocity = kicked(s, atom_of(s, entry), got(s, Plane.VALUE, entry) + gained, ti.select(is_middle, dt, dt / 2))
-        keep(s, Plane.VALUE, entry, velocity)
+    for turn in range(1 - s.status.barostat_scales_velocities[None], 2):
+        for entry in range(cluster.first, cluster.end):
+            i, time = atom_of(s, cluster, entry), turn * ti.select(is_middle, dt, dt / 2)
+            keep(s, cluster, Plane.VALUE, entry, kicked(s, i, whole_step_velocity(s, i, roles_of(s, i)) + gained, time))
+        if turn == 0:
+            drift = clusters.centre_of(s, cluster, Plane.VALUE)
+            gained = s.settings.velocity_map[None] @ drift - drift
     for turn in range(2 * is_middle):
         clusters.project(s, cluster)
         for entry in range(cluster.first, ti.select(turn, cluster.first, cluster.end)):
-            i = atom_of(s, entry)
-            s.atoms.velocity[i] = got(s, Plane.VALUE, entry)
-            keep(s, Plane.VALUE, entry, bathed(s, i, s.atoms.velocity[i]))
+            i = atom_of(s, cluster, entry)
+            s.atoms.velocity[i] = got(s, cluster, Plane.VALUE, entry)
+            keep(s, cluster, Plane.VALUE, entry, bathed(s, i, s.atoms.velocity[i]))
     for entry in range(cluster.first, cluster.end):
-        i, after = atom_of(s, entry), got(s, Plane.VALUE, entry)
-        keep(s, Plane.VALUE, entry, (ti.select(is_middle, s.atoms.velocity[i], after) + after) * (dt / 2))
+        i, after = atom_of(s, cluster, entry), got(s, cluster, Plane.VALUE, entry)
+        keep(s, cluster, Plane.VALUE, entry, (ti.select(is_middle, s.atoms.velocity[i], after) + after) * (dt / 2))
         s.atoms.velocity[i] = after
 
 
@@ -71,11 +69,12 @@ def move_cluster(s: Template, number: Value) -> None:
             strain = change @ (s.settings.frame[None] * s.block.turn).inverse()
             centre = clusters.centre_of(s, cluster, Plane.PLACE)
         for entry in range(cluster.first, cluster.end):
-            i, correction = atom_of(s, entry), got(s, Plane.CORRECTION, entry)
+            i, correction = atom_of(s, cluster, entry), got(s, cluster, Plane.CORRECTION, entry)
             s.atoms.velocity[i] = s.atoms.velocity[i] + correction / s.settings.dt[None]
-            move_atom(s, i, got(s, Plane.VALUE, entry) + correction - strain @ (got(s, Plane.PLACE, entry) - centre))
+            unstrained = strain @ (got(s, cluster, Plane.PLACE, entry) - centre)
+            move_atom(s, i, got(s, cluster, Plane.VALUE, entry) + correction - unstrained)
     else:
-        raise_fault(s, Fault.CONSTRAINT_FAILED, atom_of(s, cluster.first))
+        raise_fault(s, Fault.CONSTRAINT_FAILED, atom_of(s, cluster, cluster.first))
 
 
 @func
@@ -94,16 +93,16 @@ def constrain_cluster(s: Template, number: Value) -> None:
         for turn in range(2):
             clusters.take_up(s, cluster, s.status.is_relaxing[None] == 0)
             for entry in range(cluster.first, cluster.end):
-                keep(s, Plane.VALUE, entry, ti.select(turn, s.atoms.velocity[atom_of(s, entry)], 0.0))
+                keep(s, cluster, Plane.VALUE, entry, ti.select(turn, s.atoms.velocity[atom_of(s, cluster, entry)], 0.0))
             if turn == 0:
                 is_met = clusters.shake(s, cluster)
                 for entry in range(cluster.first, ti.select(is_met, cluster.end, cluster.first)):
-                    move_atom(s, atom_of(s, entry), got(s, Plane.CORRECTION, entry))
+                    move_atom(s, atom_of(s, cluster, entry), got(s, cluster, Plane.CORRECTION, entry))
         clusters.project(s, cluster)
         for entry in range(cluster.first, cluster.end):
-            s.atoms.velocity[atom_of(s, entry)] = got(s, Plane.VALUE, entry)
+            s.atoms.velocity[atom_of(s, cluster, entry)] = got(s, cluster, Plane.VALUE, entry)
     if is_met == 0:
-        raise_fault(s, Fault.CONSTRAINT_FAILED, atom_of(s, cluster.first))
+        raise_fault(s, Fault.CONSTRAINT_FAILED, atom_of(s, cluster, cluster.first))
 
 
 @func
@@ -113,12 +112,12 @@ def close_cluster(s: Template, number: Value) -> None:
         cluster, time = clusters.cluster_of(s, number), ti.select(closes, s.settings.dt[None] / 2, 0.0)
         clusters.take_up(s, cluster, True)
         for entry in range(cluster.first, cluster.end):
-            i = atom_of(s, entry)
-            keep(s, Plane.VALUE, entry, kicked(s, i, s.atoms.velocity[i], time))
+            i = atom_of(s, cluster, entry)
+            keep(s, cluster, Plane.VALUE, entry, kicked(s, i, s.atoms.velocity[i], time))
         if closes:
             clusters.project(s, cluster)
             for entry in range(cluster.first, cluster.end):
-                s.atoms.velocity[atom_of(s, entry)] = got(s, Plane.VALUE, entry)
+                s.atoms.velocity[atom_of(s, cluster, entry)] = got(s, cluster, Plane.VALUE, entry)
         if s.status.holds_pressure[None]:
             clusters.add_tension(s, cluster, STEPPING)
 

@@ -30,8 +30,8 @@ def clear_site(s: Template, site: Value) -> None:
 def take_up_with_tension(s: Template, cluster: Template) -> None:
     clusters.take_up(s, cluster, False)
     for entry in range(cluster.first, cluster.end):
-        i = atom_of(s, entry)
-        clusters.keep(s, Plane.VALUE, entry, whole_step_velocity(s, i, roles_of(s, i)))
+        i = atom_of(s, cluster, entry)
+        clusters.keep(s, cluster, Plane.VALUE, entry, whole_step_velocity(s, i, roles_of(s, i)))
     clusters.add_tension(s, cluster, _LEDGER)
 
 
@@ -62,11 +62,13 @@ def project_forces(s: Template, number: Value) -> None:
     cluster = clusters.cluster_of(s, number)
     take_up_with_tension(s, cluster)
     for entry in range(cluster.first, cluster.end):
-        force = _LEDGER.force(s, atom_of(s, entry))
-        clusters.keep(s, Plane.VALUE, entry, ti.select(clusters.weight_of(s, entry) > 0, force, 0.0))
+        force = _LEDGER.force(s, atom_of(s, cluster, entry))
+        clusters.keep(s, cluster, Plane.VALUE, entry, ti.select(clusters.weight_of(s, cluster, entry) > 0, force, 0.0))
     clusters.project(s, cluster)
     for entry in range(cluster.first, ti.select(cluster.end_link > cluster.first_link, cluster.end, cluster.first)):
-        put_vector(s, Column.FORCE, s.atoms.id[atom_of(s, entry)], clusters.got(s, Plane.VALUE, entry))
+        put_vector(
+            s, Column.FORCE, s.atoms.id[atom_of(s, cluster, entry)], clusters.got(s, cluster, Plane.VALUE, entry)
+        )
 
 
 @func
