@@ -30,6 +30,7 @@ class Choices:
 
 def of_dynamics(loaded: Loaded, phases: Sequence[Phase], choices: Choices) -> Parts:
     half_step = _spin_half_step(loaded, choices.spin_baths) if Phase.SPINS_BEFORE in phases else []
+    slow = amoeba_launches.of_multipoles(loaded) if Phase.FIELDS in phases else []
     before, after, start = _rigging(loaded, phases) + half_step, _passes(loaded, phases), []
     if Phase.SCHEDULES in phases:
         before.append(of_updates(loaded))
@@ -45,12 +46,13 @@ def of_dynamics(loaded: Loaded, phases: Sequence[Phase], choices: Choices) -> Pa
     if between := _exchange(loaded, phases, choices.exchanges) + _adapt(loaded, phases):
         after += start + between
     rebuild = [_rebuild(loaded)] if {Phase.PRUNE, Phase.DENSITY, Phase.FORCE} & set(phases) else []
-    return Parts(start, before, rebuild, after + start)
+    every = loaded.status["slow_every"] if slow and Phase.DRIFT in phases else 1
+    return Parts(start, before, rebuild, after + start, slow, every)
 
 
 def of_descent(loaded: Loaded, phases: Sequence[Phase]) -> Parts:
     passes = loaded.passes
-    stages: tuple[Stage, ...] = (fire.evaluating_stage(with_virial=bool(loaded.status["moves_box"])),)
+    stages: tuple[Stage, ...] = fire.evaluating_stages(with_virial=bool(loaded.status["moves_box"]))
     if passes.after_forces:
         stages = observing.evaluating_stages(has_sites=passes.sites, has_constraints=passes.constraints)
     evaluate = _of_whole_model(loaded, "forces and energies", (*stages, fire.SUMS[0]))

@@ -10,7 +10,7 @@ from tisim.backend.language import host_view, ti
 from tisim.engine.device import Loaded
 from tisim.engine.queue import Launch
 from tisim.fields.atomics import drops_atomics
-from tisim.fields.mesh import bundle_room, spectrum_start
+from tisim.fields.mesh import crew_for, spectrum_start
 from tisim.kernels.mesh import convolution, grid, transform
 from tisim.kernels.mesh.charges import spreading_stage
 from tisim.kernels.stages import IDLE, Phase, Stage
@@ -31,7 +31,7 @@ def mesh_launches(loaded: Loaded, spread: Stage) -> list[Launch]:
     if loaded.backend.arch == "cpu":
         forwards, backwards = _host_transforms(loaded)
         return [*queued, forwards, _launcher(loaded, (convolution.CONVOLVE, IDLE)), backwards]
-    stages = (spread,) * (not is_alone) + transform.transforming_stages(bundle_room(loaded.mesh_shape[1:]))
+    stages = (spread,) * (not is_alone) + transform.transforming_stages(crew_for(loaded.mesh_shape[1:]))
     return [*queued, _launcher(loaded, stages)]
 
 

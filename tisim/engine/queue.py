@@ -18,12 +18,17 @@ _LONGEST_GAP = 24
 
 
 class Parts(NamedTuple):
-    """What opens the queue; then a step's launches before the place of a rebuild, the rebuild, and those after."""
+    """What opens the queue; then a step's launches before the place of a rebuild, the rebuild, and those after.
+
+    Of those, the `slow` ones have work only once in `slow_every` steps.
+    """
 
     start: list[Launch]
     before: list[Launch]
     rebuild: list[Launch]
     after: list[Launch]
+    slow: Sequence[Launch] = ()
+    slow_every: int = 1
 
 
 class Queue:
@@ -43,11 +48,15 @@ class Queue:
 
     def launch(self, steps: int) -> None:
         """Queues what will probably finish so many steps."""
-        start, before, rebuild, after = self._parts()
-        gap, turns_per_step = _rebuild_gap(round(self._steps_per_build, 1), 4 * len(before + after))
-        plain, rebuilding = before + after, before + rebuild + after
-        queued = start.copy()
-        for turn in range(math.ceil(steps * turns_per_step) if rebuild else steps):
+        start, before, rebuild, after, slow, every = self._parts()
+        afters = [[launch for launch in after if launch not in slow]] * (every - 1) + [after]
+        plain, rebuilding = (
+            [launch for rest in afters for launch in head + rest] for head in (before, before + rebuild)
+        )
+        life = max(1.0, self._steps_per_build / every)
+        gap, turns_per_cycle = _rebuild_gap(round(life, 1), 4 * len(plain) // every)
+        queued, cycles = start.copy(), math.ceil(steps / every)
+        for turn in range(math.ceil(cycles * turns_per_cycle) if rebuild else cycles):
             queued += plain if turn % gap else rebuilding
         for launch in queued:
             launch()

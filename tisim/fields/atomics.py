@@ -15,7 +15,7 @@ from tisim.backend.language import ti
 from tisim.errors import BackendError
 from tisim.kernels.analysis.tallies import count_turns
 
-_SAFE_GROUP, _MOST_GROUPS = 4, 65_535
+_SAFE_GROUP, _MOST_GROUPS = 4, 65_500  # a few more hand the baton on
 
 
 @contextlib.contextmanager

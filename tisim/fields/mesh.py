@@ -13,8 +13,8 @@ from tisim.fields.arrays import Parameter, Placement, Scratch
 from tisim.kernels.mesh.transform import MOST_PASSES, Word
 
 MOST_POINTS = 2**28
-LONGEST_AXIS = 1024  # on a GPU, whose shared memory must hold a line
-_USUAL_BUNDLE = 512  # points
+LONGEST_AXIS = 1024  # on a GPU, where a line's points are threads of one crew
+_USUAL_CREW = 256
 _LARGEST_RADIX = 10  # up to here, a pass more costs more than the longer sums do
 _FAST_PRIMES = (2, 3, 5, 7)
 _LEAST_MODULUS = 1e-7
@@ -72,9 +72,9 @@ def spectrum_start(meshes: int, shape: Shape) -> int:
     return 2 * math.ceil(meshes * math.prod(shape) / 2)
 
 
-def bundle_room(shape: Shape) -> int:
-    """For so many points; see `kernels.mesh.transform`."""
-    return _USUAL_BUNDLE if max(shape) <= _USUAL_BUNDLE else LONGEST_AXIS
+def crew_for(shape: Shape) -> int:
+    """The threads that transform a bundle of lines; see `kernels.mesh.transform`."""
+    return _USUAL_CREW if max(shape) <= _USUAL_CREW else LONGEST_AXIS
 
 
 def _fast_size(least: int) -> int:
@@ -95,7 +95,7 @@ def _axes(meshes: int, shape: Shape) -> NDArray[Any]:
     rows[:, Word.LINES], rows[:, Word.STRIDE] = meshes * np.array([y * half, x * half, x * y]), (y * half, half, 1)
     for axis, size in enumerate(shape):
         radices = _radices(size)[:MOST_PASSES]  # only an axis too long for a GPU has more
-        rows[axis, Word.BUNDLE_BITS] = max(bundle_room(shape) // size, 1).bit_length() - 1
+        rows[axis, Word.BUNDLE_BITS] = max(crew_for(shape) // size, 1).bit_length() - 1
         rows[axis, Word.TWIDDLES], rows[axis, Word.PASSES] = sum(shape) + 2 * sum(shape[:axis]), len(radices)
         rows[axis, Word.RADICES :][: len(radices)] = radices
     return rows

@@ -9,7 +9,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels import teams, topology
 from tisim.kernels.box import frame_of, image_separation, separation
 from tisim.kernels.forces import lane_total
-from tisim.kernels.rows import ATOM_MASK, row_start, store_entry
+from tisim.kernels.rows import ATOM_MASK, entries_from, row_start, store_entry, word_within
 from tisim.kernels.scope import Observing
 from tisim.kernels.stages import (
     PER_ROW,
@@ -32,11 +32,12 @@ def prune_row(s: Template, row: Value) -> None:
     i, start, length = row // s.layout.lanes, row_start(s, row, tile), s.work.outer_length[row]
     position, frame, range2 = s.atoms.position[i], frame_of(s), s.settings.inner_range2[None]
     member, seen, kept = row & (team - 1), 0, 0
+    coming = entries_from(s, s.outer_rows, start, length, 0, unroll)
     while teams.anyone(s, seen < length):
-        words = [start + ti.max(ti.min(seen + k, length - 1), 0) * tile for k in ti.static(range(unroll))]
-        entries = [s.outer_rows[width * word] for word in ti.static(words)]
+        entries, coming = coming, entries_from(s, s.outer_rows, start, length, seen + unroll, unroll)
+        words = [word_within(s, start, length, seen + k) for k in ti.static(range(unroll))]
         images = [s.outer_rows[width * word + (width - 1)] for word in ti.static(words)]
-        differences = [position - s.atoms.position[entry & ATOM_MASK] for entry in ti.static(entries)]
+        differences = [position - s.atoms.position[entries[k] & ATOM_MASK] for k in ti.static(range(unroll))]
         for k in ti.static(range(unroll)):
             d = separation(s, frame, differences[k])
             if ti.static(s.thin):

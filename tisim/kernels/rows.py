@@ -67,8 +67,21 @@ def is_listed(pair: Template) -> Any:
 
 
 @func
-def listed_pair(s: Template, i: Value, position: Value, frame: Value, word: Value, listed: Value) -> Any:
-    j, bonds_apart = ti.select(listed, s.rows[ti.static(2 if s.thin else 1) * word], i), 0
+def word_within(s: Template, start: Value, length: Value, k: Value) -> Any:
+    """That of a row's entry k, or of its last."""
+    return start + ti.max(ti.min(k, length - 1), 0) * s.layout.tile
+
+
+@func
+def entries_from(s: Template, rows: Template, start: Value, length: Value, first: Value, count: Template) -> Any:
+    """They come from far memory, so a GPU asks for the next ones before it works on these."""
+    width = ti.static(2 if s.thin else 1)
+    return ti.Vector([rows[width * word_within(s, start, length, first + k)] for k in ti.static(range(count))])
+
+
+@func
+def listed_pair(s: Template, i: Value, position: Value, frame: Value, word: Value, entry: Value, listed: Value) -> Any:
+    j, bonds_apart = ti.select(listed, entry, i), 0
     if ti.static(s.has.classes):
         j, bonds_apart = j & ATOM_MASK, j >> CLASS_SHIFT
     d = separation(s, frame, position - s.atoms.position[j])
@@ -91,10 +104,15 @@ def visit_run(s: Template, i: Value, start: Value, length: Value, visit: Templat
     """The same for a part of one of atom i's rows."""
     unroll, tile = ti.static(s.layout.unroll, s.layout.tile)
     position, frame = s.atoms.position[i], frame_of(s)
+    coming = entries_from(s, s.rows, start, length, 0, unroll)
     for group in range((length + (unroll - 1)) // unroll):
-        first = group * unroll
+        first, entries = group * unroll, coming
+        if ti.static(unroll > 1):
+            coming = entries_from(s, s.rows, start, length, first + unroll, unroll)
+        else:
+            entries[0] = s.rows[ti.static(2 if s.thin else 1) * (start + first * tile)]
         pairs = [
-            listed_pair(s, i, position, frame, start + (first + k) * tile, k == 0 or first + k < length)
+            listed_pair(s, i, position, frame, start + (first + k) * tile, entries[k], k == 0 or first + k < length)
             for k in ti.static(range(unroll))
         ]
         for k in ti.static(range(unroll)):

@@ -19,6 +19,7 @@ from tisim.kernels.scope import scope_of
 from tisim.kernels.slices import array_places, scope_of_replica
 
 MOST_STAGES = 12  # in one kernel
+_GROUP = 128  # threads, as Taichi launches them
 NO_ATOM = 2**31 - 1
 STEP_BITS = 30  # a step number is passed as two words, the lower of this many bits
 
@@ -221,19 +222,20 @@ def raise_fault(s: Template, fault: Template, i: Value) -> None:
 
 @func
 def hand_on(stage: Template, s: Template, due: Value) -> None:
+    held = [member[None] for member in ti.static(s.now.members)]
     for k in ti.static(range(len(s.now.members))):
-        s.then.members[k][None] = s.now.members[k][None]
+        s.then.members[k][None] = held[k]
     if ti.static(stage.advance):
         if due:
             stage.advance(s)
 
 
 @func
-def run_thread(stage: Template, s: Template, thread: Value) -> None:
+def run_thread(stage: Template, s: Template, thread: Value, first: Template) -> None:
     due = stage.due(s)
-    if thread == 0:
+    if thread == first:
         hand_on(stage, s, due)
-    if due & (thread < stage.threads.count(s)):
+    if due & (thread >= 0) & (thread < stage.threads.count(s)):
         stage.work(s, thread)
 
 
@@ -246,7 +248,7 @@ def run_for_replicas(stage: Template, whole: Template) -> None:
         if place < count[None]:
             replica = whole.block.roster.order[place]
             starts = [replica * whole.block.roster.strides[k] for k in ti.static(array_places(whole))]
-            run_thread(stage, ti.static(scope_of_replica(whole, replica, starts)), thread - place * bound)
+            run_thread(stage, ti.static(scope_of_replica(whole, replica, starts)), thread - place * bound, 0)
 
 
 @func
@@ -260,10 +262,12 @@ def run_stage(stage: Template, s: Template) -> None:
         for thread in range(ti.select(due, stage.threads.count(s), 0)):
             stage.work(s, thread)
     else:
-        # A bound that is read from memory would cost a GPU one more launch.
+        # A bound that is read from memory would cost a GPU one more launch. The first group only hands the baton on,
+        # which would hold up a thread that has work by a microsecond.
+        first = ti.static(-(stage.crew or _GROUP))
         ti.loop_config(block_dim=stage.crew)
-        for thread in range(ti.static(stage.threads.bound(s.block))):
-            run_thread(stage, s, thread)
+        for thread in range(first, ti.static(stage.threads.bound(s.block))):
+            run_thread(stage, s, thread, first)
 
 
 @func

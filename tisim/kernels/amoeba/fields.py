@@ -6,7 +6,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba import mesh, planes, radial
 from tisim.kernels.amoeba.planes import Sum, keep_sums
 from tisim.kernels.amoeba.storage import Plane, couple_of, damping_of, moments_of
-from tisim.kernels.rows import row_start
+from tisim.kernels.rows import row_start, word_within
 from tisim.kernels.scope import Medium
 from tisim.kernels.stages import PER_ROW, Phase, Stage, at_phase, is_sound, next_phase
 
@@ -80,14 +80,20 @@ def add_induced(s: Template, term: Template, own: Template, j: Value, d: Value, 
 
 
 @func
+def stored_coupling(s: Template, word: Value) -> Any:
+    return s.partners[word], ti.Vector([s.couplings[word], s.couplings[word + s.status.coupling_words[None]]])
+
+
+@func
 def respond(s: Template, row: Value) -> None:
     term = ti.static(s.terms[0])
     i, sums = row // s.layout.lanes, ti.Struct(fields=ti.Matrix.zero(float, 2, 3))
     if ti.static(term.formula.slow.is_listed):
-        start, second = row_start(s, row, s.layout.tile), s.status.coupling_words[None]
-        for k in range(s.work.partner_count[row]):
-            word = start + k * s.layout.tile
-            j, coupling = s.partners[word], ti.Vector([s.couplings[word], s.couplings[word + second]])
+        start, length = row_start(s, row, s.layout.tile), s.work.partner_count[row]
+        next_j, next_coupling = stored_coupling(s, start)
+        for k in range(length):
+            j, coupling = next_j, next_coupling
+            next_j, next_coupling = stored_coupling(s, word_within(s, start, length, k + 1))
             add_coupled(s, term, j, planes.to_partner(s, i, j), coupling, sums)
         sums.fields += mesh.fields(s, term, i, row - i * s.layout.lanes)
     else:

@@ -32,6 +32,11 @@ def splines(past: Value) -> Any:
 
 
 @func
+def column_of(matrix: Value, k: Value) -> Any:
+    return ti.Vector([grid.picked(matrix[row, :], k) for row in ti.static(range(matrix.n))])
+
+
+@func
 def per_length(s: Template, term: Template) -> Any:
     """Takes a vector into mesh spacings."""
     reciprocal, shape = grid.reciprocal_edges(s, term), grid.shape_of(s, term)
@@ -50,31 +55,31 @@ def on_mesh(s: Template, term: Template, i: Value) -> Any:
 
 @func
 def spread(s: Template, row: Value) -> None:
-    """The lanes share the planes of the first axis."""
+    """The lanes share the points along the last axis, which a GPU then writes together."""
     term = ti.static(s.terms[0])
     i = row // s.layout.lanes
-    a = row - i * s.layout.lanes
-    if a < ORDER:
+    c = row - i * s.layout.lanes
+    if c < ORDER:
         source, scaling, shape = on_mesh(s, term, i), per_length(s, term), grid.shape_of(s, term)
         mu, Q = source.mu @ scaling.transpose(), scaling @ source.Q @ scaling.transpose()
         point, past = grid.place_on_mesh(s, term, i)
         x, y, z = [splines(past[axis]) for axis in ti.static(range(3))]
-        while a < ORDER:
-            for b in range(ORDER):
-                x0, x1, x2, y0, y1, y2 = x[0, a], x[1, a], x[2, a], y[0, b], y[1, b], y[2, b]
-                level = source.q * x0 * y0 + Q[0, 0] * x2 * y0 + Q[1, 1] * x0 * y2 + 2 * Q[0, 1] * x1 * y1
-                of_value = level + mu[:, 0] * (x1 * y0) + mu[:, 1] * (x0 * y1)
-                of_slope = 2 * (Q[0, 2] * x1 * y0 + Q[1, 2] * x0 * y1) + mu[:, 2] * (x0 * y0)
-                line = (grid.wrapped(point[0] - a, shape[0]) * shape[1] + grid.wrapped(point[1] - b, shape[1])) * shape[
-                    2
-                ]
-                for c in ti.static(range(ORDER)):
-                    amounts = of_value * z[0, c] + of_slope * z[1, c] + Q[2, 2] * x0 * y0 * z[2, c]
-                    whole = ti.cast(ti.floor(amounts * ti.static(grid.charge_units(s.block)) + 0.5), s.block.fraction)
-                    word = line + grid.wrapped(point[2] - c, shape[2])
+        while c < ORDER:
+            z0, z1, z2 = column_of(z, c)[:3] * ti.static(grid.charge_units(s.block))
+            level = source.q * z0 + Q[2, 2] * z2 + mu[:, 2] * z1
+            by_x, by_y = mu[:, 0] * z0 + 2 * Q[0, 2] * z1, mu[:, 1] * z0 + 2 * Q[1, 2] * z1
+            for a in range(ORDER):
+                x0, x1, x2 = column_of(x, a)[:3]
+                of_value, of_slope = level * x0 + by_x * x1 + Q[0, 0] * z0 * x2, by_y * x0 + 2 * Q[0, 1] * z0 * x1
+                for b in ti.static(range(ORDER)):
+                    amounts = of_value * y[0, b] + of_slope * y[1, b] + Q[1, 1] * z0 * x0 * y[2, b]
+                    whole, word = (
+                        ti.cast(ti.floor(amounts + 0.5), s.block.fraction),
+                        grid.word_at(shape, point, a, b, c),
+                    )
                     ti.atomic_add(s.mesh_charges[word], whole[0])
                     ti.atomic_add(s.mesh_charges[word + shape[0] * shape[1] * shape[2]], whole[1])
-            a += s.layout.lanes
+            c += s.layout.lanes
 
 
 @func
@@ -82,19 +87,17 @@ def derivatives(
     s: Template, term: Template, which: Value, point: Value, past: Value, lane: Value, lanes: Template
 ) -> Any:
     """A lane's share of the potential on one mesh and its derivatives, by mesh spacings. Those unused compile away."""
-    shape, sums, a = grid.shape_of(s, term), ti.Vector.zero(float, ti.static(len(_DERIVATIVES))), lane
+    shape, sums, c = grid.shape_of(s, term), ti.Vector.zero(float, ti.static(len(_DERIVATIVES))), lane
     first = whole_constant(s, term, grid.SCRATCH) + which * shape[0] * shape[1] * shape[2]
     x, y, z = [splines(past[axis]) for axis in ti.static(range(3))]
-    zs = [grid.wrapped(point[2] - c, shape[2]) for c in ti.static(range(ORDER))]
-    while a < ORDER:
-        plane, across = grid.wrapped(point[0] - a, shape[0]) * shape[1], ti.Matrix.zero(float, 4, 4)
-        for b in range(ORDER):
-            line = first + (plane + grid.wrapped(point[1] - b, shape[1])) * shape[2]
-            along_y = ti.Vector([y[m, b] for m in ti.static(range(4))])
-            across += along_y.outer_product(z @ ti.Vector([s.scratch[line + word] for word in ti.static(zs)]))
-        along_x = ti.Vector([x[m, a] for m in ti.static(range(4))])
-        sums += ti.Vector([along_x[m] * across[n, k] for m, n, k in ti.static(_DERIVATIVES)])
-        a += lanes
+    while c < ORDER:
+        across = ti.Matrix.zero(float, 4, 4)
+        for a in range(ORDER):
+            values = [s.scratch[first + grid.word_at(shape, point, a, b, c)] for b in ti.static(range(ORDER))]
+            across += column_of(x, a).outer_product(y @ ti.Vector(values))
+        along_z = column_of(z, c)
+        sums += ti.Vector([across[m, n] * along_z[k] for m, n, k in ti.static(_DERIVATIVES)])
+        c += lanes
     return sums
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, separation
 from tisim.kernels.mesh.charges import skip_if_weightless
-from tisim.kernels.rows import listed_pair, row_start
+from tisim.kernels.rows import entries_from, listed_pair, row_start
 from tisim.kernels.stages import PER_ATOM, PER_ROW, Phase, Stage, Threads, at_phase, next_phase
 from tisim.kernels.tables import whole_constant, whole_word
 from tisim.kernels.topology import nearest_separation
@@ -144,8 +144,11 @@ def visit_partners(s: Template, term: Template, row: Value, visit: Template, own
     i, lanes = row // s.layout.lanes, s.layout.lanes
     if ti.static(term.formula.slow.is_listed):
         start, position, frame = row_start(s, row, s.layout.tile), s.atoms.position[i], frame_of(s)
-        for k in range(s.work.row_length[row]):
-            pair = listed_pair(s, i, position, frame, start + k * s.layout.tile, True)
+        length = s.work.row_length[row]
+        coming = entries_from(s, s.rows, start, length, 0, 1)[0]
+        for k in range(length):
+            entry, coming = coming, entries_from(s, s.rows, start, length, k + 1, 1)[0]
+            pair = listed_pair(s, i, position, frame, start + k * s.layout.tile, entry, True)
             visit(s, term, own, pair.j, -pair.d, sums)
     else:
         lane, here = row - i * lanes, got_vector(s, term, POSITION, i)

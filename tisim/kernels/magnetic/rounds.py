@@ -14,7 +14,7 @@ from tisim.kernels.magnetic.field import field_on
 from tisim.kernels.magnetic.plan import is_last_round, planned_substeps
 from tisim.kernels.noise import Use, normal_vector
 from tisim.kernels.roles import PINNED, roles_of, spin_bath_of
-from tisim.kernels.stages import PER_ATOM, Phase, Stage, is_sound, is_turn_of, next_phase
+from tisim.kernels.stages import PER_ATOM, Phase, Stage, Threads, is_sound, is_turn_of, next_phase
 from tisim.units import G_FACTOR, HBAR
 
 _RATE_PER_FIELD = G_FACTOR / HBAR
@@ -114,6 +114,11 @@ def next_round(s: Template) -> None:
             next_phase(s)
 
 
+@func
+def whole_tiles(s: Template) -> Any:
+    return (s.status.atoms[None] + (s.layout.tile - 1)) & -s.layout.tile
+
+
 @functools.cache
 def round_stages(rounds_per_launch: int, baths: Baths) -> tuple[Stage, ...]:
     """Stage k takes rounds k, k + rounds_per_launch, ... of a substep, passing midpoints between two buffers."""
@@ -125,9 +130,13 @@ def round_stages(rounds_per_launch: int, baths: Baths) -> tuple[Stage, ...]:
             return moving_spins & is_sound(s) & (s.now.round[None] % rounds_per_launch == k)
 
         @func
-        def work(s: Template, i: Value) -> None:
-            solve_round(s, baths, i, ti.static(k == 0), ti.static(k % 2))
+        def turn_spin(s: Template, thread: Value) -> None:
+            i = thread
+            if ti.static(k % 2 == 0 and s.layout.tile > 1):  # backwards, from what the last pass left in a GPU's cache
+                i = whole_tiles(s) - s.layout.tile - (thread & -s.layout.tile) + (thread & (s.layout.tile - 1))
+            if i < s.status.atoms[None]:
+                solve_round(s, baths, i, ti.static(k == 0), ti.static(k % 2))
 
-        return Stage(work, PER_ATOM, due, next_round)
+        return Stage(turn_spin, Threads(whole_tiles, PER_ATOM.bound), due, next_round)
 
     return tuple(stage(k) for k in range(rounds_per_launch))

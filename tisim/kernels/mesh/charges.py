@@ -31,17 +31,13 @@ def spreading_stage(order: int, threads: int) -> Stage:
             point, past = grid.place_on_mesh(s, term, i)
             along_x, along_y, along_z = [grid.spline(past[axis], order, 0) for axis in ti.static(range(3))]
             first = thread - i * threads
-            zs = [grid.wrapped(point[2] - first - c, shape[2]) for c in ti.static(range(order // threads))]
             charge = s.atoms.charge[i] * ti.static(grid.charge_units(s.block))
-            shares = [charge * along_z[first + c] for c in ti.static(range(order // threads))]
+            shares = [charge * grid.picked(along_z, first + c) for c in ti.static(range(order // threads))]
             for a in range(order):
-                for b in range(order):
-                    line = (
-                        grid.wrapped(point[0] - a, shape[0]) * shape[1] + grid.wrapped(point[1] - b, shape[1])
-                    ) * shape[2]
-                    for c in ti.static(range(order // threads)):
-                        amount = ti.floor(along_x[a] * along_y[b] * shares[c] + 0.5)
-                        ti.atomic_add(s.mesh_charges[line + zs[c]], ti.cast(amount, s.block.fraction))
+                for b, c in ti.static(ti.ndrange(order, order // threads)):
+                    amount = ti.floor(grid.picked(along_x, a) * along_y[b] * shares[c] + 0.5)
+                    word = grid.word_at(shape, point, a, b, first + c)
+                    ti.atomic_add(s.mesh_charges[word], ti.cast(amount, s.block.fraction))
 
     @func
     def count(s: Template) -> Any:
@@ -54,7 +50,7 @@ def spreading_stage(order: int, threads: int) -> Stage:
 
 @func
 def mesh_share(s: Template, term: Template, order: Template, i: Value, lane: Value) -> Any:
-    """The lanes share the planes of the first axis. The atoms share the mesh's virial evenly."""
+    """The lanes share the points along the last axis. The atoms share the mesh's virial evenly."""
     potential, gradient, virial = 0.0, ti.Vector.zero(float, 3), ti.Vector.zero(float, 6)
     weight = s.settings.slow_weight[None]
     if (weight != 0) & (lane < order):
@@ -62,17 +58,18 @@ def mesh_share(s: Template, term: Template, order: Template, i: Value, lane: Val
         point, past = grid.place_on_mesh(s, term, i)
         along_x, along_y, along_z = [grid.spline(past[axis], order, 0) for axis in ti.static(range(3))]
         by_x, by_y, by_z = [grid.spline(past[axis], order, 1) for axis in ti.static(range(3))]
-        zs, a = [grid.wrapped(point[2] - c, shape[2]) for c in ti.static(range(order))], lane
-        while a < order:
-            plane, sums = grid.wrapped(point[0] - a, shape[0]) * shape[1], ti.Vector.zero(float, 3)
-            for b in ti.static(range(order)):
-                line = first + (plane + grid.wrapped(point[1] - b, shape[1])) * shape[2]
-                values = ti.Vector([s.scratch[line + z] for z in ti.static(zs)])
-                value = values.dot(along_z)
-                sums += ti.Vector([along_y[b] * value, by_y[b] * value, along_y[b] * values.dot(by_z)])
-            potential += along_x[a] * sums[0]
-            gradient += ti.Vector([by_x[a] * sums[0], along_x[a] * sums[1], along_x[a] * sums[2]])
-            a += s.layout.lanes
+        c = lane
+        while c < order:
+            sums = ti.Vector.zero(float, 3)
+            for a in ti.static(range(order)):
+                words = [first + grid.word_at(shape, point, a, b, c) for b in ti.static(range(order))]
+                values = ti.Vector([s.scratch[word] for word in ti.static(words)])
+                value = values.dot(along_y)
+                sums += ti.Vector([by_x[a] * value, along_x[a] * values.dot(by_y), along_x[a] * value])
+            weight_z = grid.picked(along_z, c)
+            potential += weight_z * sums[2]
+            gradient += sums * ti.Vector([weight_z, weight_z, grid.picked(by_z, c)])
+            c += s.layout.lanes
         gradient = grid.reciprocal_edges(s, term).transpose() @ (gradient * shape)
         if (lane == 0) & (s.status.wants_details[None] != 0):
             virial = ti.Vector([ti.cast(s.block.totals[k], float) for k in ti.static(range(6))]) / s.status.atoms[None]

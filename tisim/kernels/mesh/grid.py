@@ -73,6 +73,22 @@ def wrapped(point: Value, size: Value) -> Any:
 
 
 @func
+def word_at(shape: Value, point: Value, a: Value, b: Value, c: Value) -> Any:
+    """Of the point so many below the given one."""
+    x, y, z = wrapped(point - ti.Vector([a, b, c]), shape)
+    return (x * shape[1] + y) * shape[2] + z
+
+
+@func
+def picked(values: Value, k: Value) -> Any:
+    """`values[k]`. An index that is not known when compiling would take them out of a GPU's registers."""
+    value = values[0]
+    for other in ti.static(range(1, values.n)):
+        value = ti.select(k == other, values[other], value)
+    return value
+
+
+@func
 def spline(t: Value, order: Template, derivative: Template) -> Any:
     """Entry k weighs the point k below `place_on_mesh`'s."""
     weights = ti.Vector.unit(order, 0, float)

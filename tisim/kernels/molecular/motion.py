@@ -15,6 +15,7 @@ from tisim.kernels.noise import Use, normal_vector
 from tisim.kernels.roles import along_free_axes, bath_of, roles_of
 from tisim.kernels.series import share_lost
 from tisim.kernels.stages import PER_ATOM, Fault, Phase, Stage, always, at_phase, next_phase, raise_fault
+from tisim.kernels.teams import WARP
 from tisim.kernels.verlet import move_atom, whole_step_velocity
 from tisim.units import EV_PER_U_A2_PS2
 
@@ -127,7 +128,7 @@ def take_from_sites(s: Template, i: Value) -> None:
     sites.take_from_sites(s, STEPPING, i)
 
 
-MOVE = Stage(move_cluster, PER_CLUSTER, at_phase(Phase.DRIFT), finish_move)
+MOVE = Stage(move_cluster, PER_CLUSTER, at_phase(Phase.DRIFT), finish_move, crew=WARP)  # few, so spread them wide
 CONSTRAIN = Stage(constrain_cluster, PER_CLUSTER, at_phase(Phase.CONSTRAIN), next_phase)
 HAND_OVER = Stage(take_from_sites, PER_ATOM, at_phase(Phase.HAND_OVER, always), next_phase)
 RATTLE = Stage(close_cluster, PER_CLUSTER, at_phase(Phase.RATTLE, always), next_phase)
