@@ -1,6 +1,7 @@
 """Lays a formula's program into the kernel that is being compiled."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from tisim.formulas.program import Program
 from tisim.kernels.arctangent import atan2
 
 _ERFC_SCALE, _ERFC_END = 3.0, 27.0  # erfc is zero past the end
+_DECAY_END, _LN2 = 60.0, math.log(2)
 
 
 @functools.cache
@@ -26,6 +28,18 @@ def _erfc_series(bits: int) -> tuple[float, ...]:
 
     series: Any = Chebyshev.interpolate(scaled, 24 if bits == 64 else 10).coef
     return tuple(series[::-1].tolist())
+
+
+@func
+def decay(s: Template, x: Value) -> Any:
+    """exp(-x), for x ≥ 0. On the CPU, a call of the C library's would keep LLVM from vectorising the loop."""
+    if ti.static(s.layout.tile > 1 or s.block.fraction_bits == 64):
+        return ti.exp(-x)
+    halvings = ti.cast(ti.min(x, _DECAY_END) * (1 / _LN2) + 0.5, ti.i32)
+    rest, value = halvings * _LN2 - ti.min(x, _DECAY_END), 0.0
+    for power in ti.static(range(7, -1, -1)):
+        value = value * rest + ti.static(1 / math.factorial(power))
+    return value * ti.bit_cast((127 - halvings) << 23, ti.f32)
 
 
 @func

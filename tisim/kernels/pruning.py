@@ -32,9 +32,9 @@ def prune_row(s: Template, row: Value) -> None:
     i, start, length = row // s.layout.lanes, row_start(s, row, tile), s.work.outer_length[row]
     position, frame, range2 = s.atoms.position[i], frame_of(s), s.settings.inner_range2[None]
     member, seen, kept = row & (team - 1), 0, 0
-    coming = entries_from(s, s.outer_rows, start, length, 0, unroll)
+    coming = entries_from(s, s.outer_rows, i, start, length, 0, unroll)
     while teams.anyone(s, seen < length):
-        entries, coming = coming, entries_from(s, s.outer_rows, start, length, seen + unroll, unroll)
+        entries, coming = coming, entries_from(s, s.outer_rows, i, start, length, seen + unroll, unroll)
         words = [word_within(s, start, length, seen + k) for k in ti.static(range(unroll))]
         images = [s.outer_rows[width * word + (width - 1)] for word in ti.static(words)]
         differences = [position - s.atoms.position[entries[k] & ATOM_MASK] for k in ti.static(range(unroll))]

@@ -73,15 +73,21 @@ def word_within(s: Template, start: Value, length: Value, k: Value) -> Any:
 
 
 @func
-def entries_from(s: Template, rows: Template, start: Value, length: Value, first: Value, count: Template) -> Any:
-    """They come from far memory, so a GPU asks for the next ones before it works on these."""
-    width = ti.static(2 if s.thin else 1)
-    return ti.Vector([rows[width * word_within(s, start, length, first + k)] for k in ti.static(range(count))])
+def entries_from(
+    s: Template, rows: Template, i: Value, start: Value, length: Value, first: Value, count: Template
+) -> Any:
+    """Past the row's end, atom i stands in.
+
+    They come from far memory, so a GPU asks for the next ones before it works on these. Given plain loads, LLVM would
+    move them back to where they are used.
+    """
+    words = [ti.static(2 if s.thin else 1) * word_within(s, start, length, first + k) for k in ti.static(range(count))]
+    return ti.Vector([ti.select(first + k < length, rows[words[k]], i) for k in ti.static(range(count))])
 
 
 @func
 def listed_pair(s: Template, i: Value, position: Value, frame: Value, word: Value, entry: Value, listed: Value) -> Any:
-    j, bonds_apart = ti.select(listed, entry, i), 0
+    j, bonds_apart = entry, 0
     if ti.static(s.has.classes):
         j, bonds_apart = j & ATOM_MASK, j >> CLASS_SHIFT
     d = separation(s, frame, position - s.atoms.position[j])
@@ -104,15 +110,16 @@ def visit_run(s: Template, i: Value, start: Value, length: Value, visit: Templat
     """The same for a part of one of atom i's rows."""
     unroll, tile = ti.static(s.layout.unroll, s.layout.tile)
     position, frame = s.atoms.position[i], frame_of(s)
-    coming = entries_from(s, s.rows, start, length, 0, unroll)
+    coming = entries_from(s, s.rows, i, start, length, 0, unroll)
     for group in range((length + (unroll - 1)) // unroll):
         first, entries = group * unroll, coming
         if ti.static(unroll > 1):
-            coming = entries_from(s, s.rows, start, length, first + unroll, unroll)
+            coming = entries_from(s, s.rows, i, start, length, first + unroll, unroll)
         else:
             entries[0] = s.rows[ti.static(2 if s.thin else 1) * (start + first * tile)]
+        words = [word_within(s, start, length, first + k) for k in ti.static(range(unroll))]
         pairs = [
-            listed_pair(s, i, position, frame, start + (first + k) * tile, entries[k], k == 0 or first + k < length)
+            listed_pair(s, i, position, frame, words[k], entries[k], k == 0 or first + k < length)
             for k in ti.static(range(unroll))
         ]
         for k in ti.static(range(unroll)):

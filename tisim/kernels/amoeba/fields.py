@@ -37,7 +37,7 @@ def add_permanent(s: Template, term: Template, own: Template, j: Value, d: Value
     r2 = d.norm_sqr()
     if radial.is_within_cutoff(s, term, r2):
         bare, other = radial.bare_ladder(r2), as_seen(moments_of(s, term, j), d)
-        damped = radial.damped_ladder(bare, r2, own.damping, damping_of(s, term, j))
+        damped = radial.damped_ladder(s, bare, r2, own.damping, damping_of(s, term, j))
         of_medium = radial.of_medium(s, term, own.i, j, bare, r2).values
         _, d_scale, p_scale = radial.scales(s, term, planes.bonds_apart(s, own.specials, j), own.i, j)
         sums.fields -= ti.Vector([d_scale, p_scale]).outer_product(pull(radial.from_ladder(damped, 0), other, d))
@@ -75,13 +75,16 @@ def add_coupled(s: Template, term: Template, j: Value, d: Value, coupling: Value
 def add_induced(s: Template, term: Template, own: Template, j: Value, d: Value, sums: Template) -> None:
     r2 = d.norm_sqr()
     bare = radial.bare_ladder(r2)
-    damped = radial.damped_ladder(bare, r2, own.damping, damping_of(s, term, j))
+    damped = radial.damped_ladder(s, bare, r2, own.damping, damping_of(s, term, j))
     add_coupled(s, term, j, d, coupling_of(damped, radial.of_medium(s, term, own.i, j, bare, r2).values), sums)
 
 
 @func
-def stored_coupling(s: Template, word: Value) -> Any:
-    return s.partners[word], ti.Vector([s.couplings[word], s.couplings[word + s.status.coupling_words[None]]])
+def stored_coupling(s: Template, start: Value, length: Value, k: Value) -> Any:
+    """Fetched ahead, as in `rows.entries_from`."""
+    word = word_within(s, start, length, k)
+    coupling = ti.Vector([s.couplings[word], s.couplings[word + s.status.coupling_words[None]]])
+    return ti.select(k < length, s.partners[word], 0), ti.select(k < length, coupling, 0.0)
 
 
 @func
@@ -90,10 +93,10 @@ def respond(s: Template, row: Value) -> None:
     i, sums = row // s.layout.lanes, ti.Struct(fields=ti.Matrix.zero(float, 2, 3))
     if ti.static(term.formula.slow.is_listed):
         start, length = row_start(s, row, s.layout.tile), s.work.partner_count[row]
-        next_j, next_coupling = stored_coupling(s, start)
+        next_j, next_coupling = stored_coupling(s, start, length, 0)
         for k in range(length):
             j, coupling = next_j, next_coupling
-            next_j, next_coupling = stored_coupling(s, word_within(s, start, length, k + 1))
+            next_j, next_coupling = stored_coupling(s, start, length, k + 1)
             add_coupled(s, term, j, planes.to_partner(s, i, j), coupling, sums)
         sums.fields += mesh.fields(s, term, i, row - i * s.layout.lanes)
     else:

@@ -113,7 +113,7 @@ def add_pair(s: Template, term: Template, own: Template, j: Value, d: Value, sum
     m, d_scale, p_scale = radial.scales(s, term, planes.bonds_apart(s, own.specials, j), own.i, j)
     pair = ti.Struct(
         bare=bare,
-        damped=radial.damped_ladder(bare, r2, own.damping, damping_of(s, term, j)),
+        damped=radial.damped_ladder(s, bare, r2, own.damping, damping_of(s, term, j)),
         medium=radial.of_medium(s, term, own.i, j, bare, r2),
         scales=ti.Vector([m, d_scale, p_scale]),
         gradient=ti.Vector.zero(float, 3),

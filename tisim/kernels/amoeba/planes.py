@@ -145,9 +145,9 @@ def visit_partners(s: Template, term: Template, row: Value, visit: Template, own
     if ti.static(term.formula.slow.is_listed):
         start, position, frame = row_start(s, row, s.layout.tile), s.atoms.position[i], frame_of(s)
         length = s.work.row_length[row]
-        coming = entries_from(s, s.rows, start, length, 0, 1)[0]
+        coming = entries_from(s, s.rows, i, start, length, 0, 1)[0]
         for k in range(length):
-            entry, coming = coming, entries_from(s, s.rows, start, length, k + 1, 1)[0]
+            entry, coming = coming, entries_from(s, s.rows, i, start, length, k + 1, 1)[0]
             pair = listed_pair(s, i, position, frame, start + k * s.layout.tile, entry, True)
             visit(s, term, own, pair.j, -pair.d, sums)
     else:

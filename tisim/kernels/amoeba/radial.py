@@ -15,7 +15,7 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba.planes import got, number
 from tisim.kernels.amoeba.storage import Number, Plane, wetness
-from tisim.kernels.arithmetic import erfc
+from tisim.kernels.arithmetic import decay, erfc
 from tisim.kernels.mesh.grid import BETA
 from tisim.kernels.scope import Medium
 from tisim.kernels.tables import constant
@@ -43,13 +43,13 @@ def bare_ladder(r2: Value) -> Any:
 
 
 @func
-def damped_ladder(bare: Value, r2: Value, own: Value, other: Value) -> Any:
+def damped_ladder(s: Template, bare: Value, r2: Value, own: Value, other: Value) -> Any:
     """By Thole. Each atom brings its constant, and its width to the power -3, or zero for none."""
     widths = own[1] * other[1]
     x, ladder = ti.min(own[0], other[0]) * (r2 * r2 * bare[0]) * widths, bare
     if (widths > 0) & (x < 50):
         shortfalls = ti.Vector([0, 1, 1 + x, 1 + x * (1 + 3 / 5 * x), 1 + x * (1 + x * (18 / 35 + 9 / 35 * x)), 0])
-        ladder *= 1 - ti.exp(-x) * shortfalls
+        ladder *= 1 - decay(s, x) * shortfalls
     return ladder
 
 
@@ -89,7 +89,7 @@ def reaction(s: Template, term: Template, radii: Value, r2: Value) -> Any:
     """Generalized Kirkwood (Schnieders and Ponder, J. Chem. Theory Comput. 3, 2083 (2007)), for a product of radii."""
     per_radii = 1 / radii
     x = r2 * per_radii * (1 / _KIRKWOOD)
-    e = ti.exp(-x)
+    e = decay(s, x)
     g = bare_ladder(r2 + radii * e)
     k, k1, w = 1 - e * (1 / _KIRKWOOD), (2 / _KIRKWOOD**2) * e * per_radii, e * (1 + x) / 2
     k2, k_by, k1_by = (-2 / _KIRKWOOD) * k1 * per_radii, (-1 / _KIRKWOOD) * e * x * per_radii, k1 * (x - 1) * per_radii
