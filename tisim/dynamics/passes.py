@@ -39,6 +39,11 @@ class Passes:
         return self != Passes()
 
     @property
+    def spreads_first(self) -> bool:
+        """Whether the spreading of charges follows the pruning at once. It then does the tuples' work too."""
+        return self.mesh and not self.surveys
+
+    @property
     def constraining(self) -> list[Phase]:
         return [Phase.CONSTRAIN] * self.constraints
 
@@ -52,7 +57,8 @@ class Passes:
 
     def before_forces(self, *, with_virial: bool) -> list[Phase]:
         """With multipoles, some stages jump back, and the mesh serves both the rounds and the forces."""
-        phases = self.listing + [Phase.TUPLES] * self.tuples + [Phase.SURVEY, Phase.PAIRS] * self.surveys
+        phases = self.listing + [Phase.TUPLES] * (self.tuples and not self.spreads_first)
+        phases += [Phase.SURVEY, Phase.PAIRS] * self.surveys
         if not self.medium:
             return phases + (_MESH + _MESH_VIRIAL * with_virial) * self.mesh
         is_wet = self.medium is Medium.SOLVENT

@@ -95,6 +95,8 @@ def _rigging(loaded: Loaded, phases: Sequence[Phase]) -> list[Launch]:
 def _passes(loaded: Loaded, phases: Sequence[Phase]) -> list[Launch]:
     if Phase.PRUNE not in phases:
         return []
+    if loaded.passes.spreads_first:
+        return mesh.with_pruning(loaded, phases)
     stages, arrays = (pruning.PRUNE, tuples.TUPLES), ("rows", "outer_rows", "topology", "tables")
     first = loaded.launcher("pruning and bonded terms", stages, lambda formula: formula.tuples, *arrays)
     queued = [first, amoeba_launches.opening(loaded)] if Phase.SURVEY in phases else [first]

@@ -13,35 +13,67 @@ from tisim.fields.atomics import drops_atomics
 from tisim.fields.mesh import crew_for, spectrum_start
 from tisim.kernels.mesh import convolution, grid, transform
 from tisim.kernels.mesh.charges import spreading_stage
+from tisim.kernels.pruning import PRUNE
+from tisim.kernels.scope import Formula
 from tisim.kernels.stages import IDLE, Phase, Stage
 
 _FAMILY = "mesh"
+_ARRAYS = ("tables", "scratch", "mesh_charges", "columns")
 
 
 def of_charges(loaded: Loaded, phases: Sequence[Phase]) -> list[Launch]:
-    order = max(formula.mesh for formula in loaded.formulas)
-    queued = mesh_launches(loaded, spreading_stage(order, 1 if _spreads_alone(loaded) else order))
-    return [*queued, _launcher(loaded, convolution.SUM_VIRIAL)] if Phase.MESH_BLOCKS in phases else queued
+    return mesh_launches(loaded, _spreading(loaded)) + _of_virial(loaded, phases)
+
+
+def with_pruning(loaded: Loaded, phases: Sequence[Phase]) -> list[Launch]:
+    """From the pruning, which shares a launch with the mesh where it can, to the virial."""
+    arrays = ("rows", "outer_rows", "topology", "tables")
+    if _spreads_alone(loaded):
+        pruning = loaded.launcher("pruning", (PRUNE, IDLE), lambda formula: False, *arrays)
+        return [pruning, *of_charges(loaded, phases)] if Phase.SPREAD in phases else [pruning]
+    stages = (PRUNE, _spreading(loaded), *_transforms(loaded))
+    return [loaded.launcher(_FAMILY, stages, _is_spread, *arrays, "mesh_charges"), *_of_virial(loaded, phases)]
 
 
 def mesh_launches(loaded: Loaded, spread: Stage) -> list[Launch]:
     """From the spreading to the potential."""
-    is_alone = _spreads_alone(loaded)
-    queued = [_launcher(loaded, (spread, IDLE), spread)] if is_alone else []
-    if loaded.backend.arch == "cpu":
-        forwards, backwards = _host_transforms(loaded)
-        return [*queued, forwards, _launcher(loaded, (convolution.CONVOLVE, IDLE)), backwards]
-    stages = (spread,) * (not is_alone) + transform.transforming_stages(crew_for(loaded.mesh_shape[1:]))
-    return [*queued, _launcher(loaded, stages)]
+    if not _spreads_alone(loaded):
+        return [_launcher(loaded, (spread, *_transforms(loaded)))]
+    uses = _is_spread if loaded.passes.spreads_first else _has_mesh
+    spreading = loaded.launcher(_FAMILY, (spread, IDLE), uses, *_ARRAYS, atomic_stage=spread)
+    if loaded.backend.arch != "cpu":
+        return [spreading, _launcher(loaded, _transforms(loaded))]
+    forwards, backwards = _host_transforms(loaded)
+    return [spreading, forwards, _launcher(loaded, (convolution.CONVOLVE, IDLE)), backwards]
+
+
+def _spreading(loaded: Loaded) -> Stage:
+    order = max(formula.mesh for formula in loaded.formulas)
+    return spreading_stage(order, 1 if _spreads_alone(loaded) else order)
+
+
+def _transforms(loaded: Loaded) -> tuple[Stage, ...]:
+    return transform.transforming_stages(crew_for(loaded.mesh_shape[1:]))
+
+
+def _of_virial(loaded: Loaded, phases: Sequence[Phase]) -> list[Launch]:
+    return [_launcher(loaded, convolution.SUM_VIRIAL)] if Phase.MESH_BLOCKS in phases else []
 
 
 def _spreads_alone(loaded: Loaded) -> bool:
     return loaded.backend.arch == "cpu" or drops_atomics(loaded.backend)
 
 
-def _launcher(loaded: Loaded, stages: tuple[Stage, ...], atomic_stage: Stage | None = None) -> Launch:
-    names = ("tables", "scratch", "mesh_charges", "columns")
-    return loaded.launcher(_FAMILY, stages, lambda formula: formula.mesh, *names, atomic_stage=atomic_stage)
+def _has_mesh(formula: Formula) -> bool:
+    return bool(formula.mesh)
+
+
+def _is_spread(formula: Formula) -> bool:
+    return bool(formula.mesh or formula.tuples)
+
+
+def _launcher(loaded: Loaded, stages: tuple[Stage, ...]) -> Launch:
+    return loaded.launcher(_FAMILY, stages, _has_mesh, *_ARRAYS)
 
 
 def _host_transforms(loaded: Loaded) -> tuple[Launch, Launch]:

@@ -24,7 +24,7 @@ def searches_all_pairs(arch: str, atoms: int) -> bool:
 
 def skin_factor(arch: str, atoms: int, *, magnetic: bool) -> float:
     """Where launches bound the step, a GPU has time for longer rows, and each rebuild spared saves many launches."""
-    return 1.8 if arch != "cpu" and magnetic and atoms <= _FILLS_A_GPU else 1.0
+    return 2.15 if arch != "cpu" and magnetic and atoms <= _FILLS_A_GPU else 1.0
 
 
 def layout_for(arch: str, capacity: int, row_length: int = 0) -> Layout:

@@ -11,7 +11,7 @@ from tisim.forces.splines import hermite
 from tisim.kernels.terms.iron import CORE_END, IRON_EAM, JOINT_END, ZBL_SCREENING, ZBL_STRENGTH
 
 CUTOFF = 4.1  # Å
-SKIN = 0.5  # Å; the list then ends between the third and the fourth shell
+SKIN = 0.42  # Å; the list then ends between the third and the fourth shell
 EXCHANGE_STRENGTH, EXCHANGE_CUTOFF = 0.870, 3.75  # eV, Å; Ma, Woo and Dudarev, Phys. Rev. B 78, 024434 (2008)
 
 # Dudarev and Derlet: sums of height × (knot - r)³ for r below the knot.

@@ -65,9 +65,8 @@ def total_chunk(s: Template, chunk: Value) -> None:
 @func
 def start_cells(s: Template, chunk: Value) -> None:
     start = 0
-    for group in range((chunk + 15) // 16):  # a GPU waits for each load in turn unless several are issued together
-        for k in ti.static(range(16)):
-            start += ti.select(16 * group + k < chunk, s.cells.chunk_total[16 * group + k], 0)
+    for earlier in range(chunk):
+        start += s.cells.chunk_total[earlier]
     for group in range(s.cells.chunk // 8):
         first = chunk * s.cells.chunk + group * 8
         counts = [s.cells.count[first + k] for k in ti.static(range(8))]

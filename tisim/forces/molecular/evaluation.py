@@ -13,7 +13,7 @@ from tisim.forces.model import Prepared, Target, Term
 from tisim.forces.molecular.arguments import term_name
 from tisim.kernels.scope import Formula
 
-_OUTER_SKIN, _INNER_SKIN = 0.4, 0.16  # as shares of the cutoff
+_OUTER_SKIN, _INNER_SKIN = 0.45, 0.2  # as shares of the cutoff
 
 
 class NonbondedTerm(Term):

@@ -98,17 +98,14 @@ def visit_partners(s: Template, i: Value, visit: Template, sums: Template) -> No
 @func
 def linear_field(s: Template, i: Value, moments: Template, lengths: Template, stretches: Template) -> Any:
     """From the couplings and the lists of bonds. Its part along the moment is left out unless lengths change."""
-    abreast = ti.static(min(s.layout.lanes, s.layout.unroll))  # rows that are read side by side
-    depth, tile = ti.static(s.layout.unroll // abreast, s.layout.partner_tile)
+    unroll, tile = ti.static(s.layout.unroll, s.layout.partner_tile)
     field, aligned = ti.Vector([0.0, 0.0, 0.0]), 0.0
-    for part in range(s.layout.lanes // abreast):
-        row = i * s.layout.lanes + part * abreast
-        counts = ti.Vector([s.work.partner_count[row + lane] for lane in ti.static(range(abreast))])
-        starts = [row_start(s, row + lane, tile) for lane in ti.static(range(abreast))]
-        for group in range((counts.max() + (depth - 1)) // depth):
-            for lane, k in ti.static(ti.ndrange(abreast, depth)):
-                listed = ti.static(s.layout.unroll == 1) or group * depth + k < counts[lane]
-                word = starts[lane] + (group * depth + k) * tile
+    for lane in range(s.layout.lanes):
+        row = i * s.layout.lanes + lane
+        start, length = row_start(s, row, tile), s.work.partner_count[row]
+        for group in range((length + (unroll - 1)) // unroll):
+            for k in ti.static(range(unroll)):
+                listed, word = k == 0 or group * unroll + k < length, start + (group * unroll + k) * tile
                 coupling, j = ti.select(listed, s.couplings[word], 0.0), ti.select(listed, s.partners[word], i)
                 field += coupling * moments[j]
                 if ti.static(stretches):

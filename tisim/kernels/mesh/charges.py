@@ -5,6 +5,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.mesh import grid
+from tisim.kernels.molecular import tuples
 from tisim.kernels.stages import Phase, Stage, Threads, at_phase, go_to, next_phase
 from tisim.kernels.tables import whole_constant
 
@@ -20,11 +21,15 @@ def skip_if_weightless(s: Template) -> None:
 
 @functools.cache
 def spreading_stage(order: int, threads: int) -> Stage:
-    """`threads` for each atom: one, or one for each point along the last axis, which a GPU then writes together."""
+    """`threads` for each atom: one, or one for each point along the last axis, which a GPU then writes together.
+
+    The stage works out the bonded tuples too. A GPU does so in more threads, while these wait for their atomics.
+    """
+    in_all = threads + (threads > 1)
 
     @func
     def spread(s: Template, thread: Value) -> None:
-        term = ti.static(s.terms[0])
+        term = ti.static(grid.term_of(s))
         i = thread // threads
         if s.atoms.charge[i] != 0:
             shape = grid.shape_of(s, term)
@@ -40,12 +45,19 @@ def spreading_stage(order: int, threads: int) -> Stage:
                     ti.atomic_add(s.mesh_charges[word], ti.cast(amount, s.block.fraction))
 
     @func
-    def count(s: Template) -> Any:
-        return ti.select(s.settings.slow_weight[None] == 0, 0, s.status.atoms[None] * threads)
+    def spread_and_work_out_tuples(s: Template, thread: Value) -> None:
+        atoms = s.status.atoms[None]
+        if ti.static(threads == 1) or thread < atoms:
+            tuples.work_out_among(s, thread, atoms)
+        if (s.settings.slow_weight[None] != 0) & (ti.static(threads == 1) or thread >= atoms):
+            spread(s, thread - ti.static(in_all - threads) * atoms)
 
-    return Stage(
-        spread, Threads(count, lambda block: block.capacity * threads), at_phase(Phase.SPREAD), skip_if_weightless
-    )
+    @func
+    def count(s: Template) -> Any:
+        return s.status.atoms[None] * in_all
+
+    bounded = Threads(count, lambda block: block.capacity * in_all)
+    return Stage(spread_and_work_out_tuples, bounded, at_phase(Phase.SPREAD), skip_if_weightless)
 
 
 @func

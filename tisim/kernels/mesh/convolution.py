@@ -53,7 +53,7 @@ def stored_mode(s: Template, word: Value) -> Any:
 @func
 def convolve(s: Template, i: Value) -> None:
     """Between the host's transforms."""
-    term = ti.static(s.terms[0])
+    term = ti.static(grid.term_of(s))
     reciprocal, mode = grid.reciprocal_edges(s, term), i
     while mode < grid.mode_count(s, term):
         for which in ti.static(range(term.formula.meshes)):
@@ -65,7 +65,7 @@ def convolve(s: Template, i: Value) -> None:
 @func
 def share_virial(s: Template, i: Value) -> None:
     """There is a thread for each atom, so that the virial can be summed like any column."""
-    term = ti.static(s.terms[0])
+    term = ti.static(grid.term_of(s))
     meshes = ti.static(term.formula.meshes)
     reciprocal, mode, virial = grid.reciprocal_edges(s, term), i, ti.Vector.zero(float, 6)
     while mode < ti.select(s.status.wants_details[None], grid.mode_count(s, term), 0):

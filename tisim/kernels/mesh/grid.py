@@ -16,6 +16,10 @@ SHAPE, TO_BOX, SPECTRUM, FIRST_AXIS = 0, 3, 12, 13
 _HEADROOM_BITS = 6  # a point of the mesh holds up to 32 e
 
 
+def term_of(s: Any) -> Any:
+    return next(term for term in s.terms if term.formula.mesh)
+
+
 def charge_units(block: Any) -> float:
     """In one e."""
     return float(2 ** (block.fraction_bits - _HEADROOM_BITS))

@@ -32,7 +32,7 @@ class Word(IntEnum):
 
 @func
 def word_of(s: Template, axis: Template, word: Value) -> Any:
-    return grid.integer(s, ti.static(s.terms[0]), grid.FIRST_AXIS + Word.END * axis + word)
+    return grid.integer(s, ti.static(grid.term_of(s)), grid.FIRST_AXIS + Word.END * axis + word)
 
 
 @func
@@ -82,7 +82,7 @@ def mode_at(axis: Template, job: Template, line: Value) -> Any:
 def transform_line(
     s: Template, axis: Template, phase: Template, shared: Template, crew: Template, job: Template, line: Value
 ) -> None:
-    term = ti.static(s.terms[0])
+    term = ti.static(grid.term_of(s))
     is_real, exists = ti.static(axis == 2), (line < job.lines) & (job.point < job.size)
     is_mirrored, mode, point = (
         is_real & (2 * job.point > job.size),
@@ -119,7 +119,7 @@ def all_rows(s: Template) -> Any:
 def _axis_stage(axis: int, phase: Phase, crew: int, *, ends_phase: bool) -> Stage:
     @func
     def transform(s: Template, thread: Value) -> None:
-        term = ti.static(s.terms[0])
+        term = ti.static(grid.term_of(s))
         shared = ti.simt.block.SharedArray((6 * crew,), s.block.real)
         member, bundle, bits = thread & (crew - 1), thread // crew, word_of(s, axis, Word.BUNDLE_BITS)
         job = ti.Struct(

@@ -41,9 +41,9 @@ def work_out(s: Template, term: Template, row: Value) -> None:
 
 
 @func
-def work_out_tuples(s: Template, thread: Value) -> None:
+def work_out_among(s: Template, thread: Value, threads: Value) -> None:
     """The terms take turns over the threads, so that few have more than one tuple."""
-    threads, row = PER_ROW.count(s), thread
+    row = thread
     for term in ti.static(s.terms):
         if ti.static(term.formula.tuples):
             count = whole_constant(s, term, COUNT)
@@ -51,6 +51,11 @@ def work_out_tuples(s: Template, thread: Value) -> None:
                 work_out(s, term, row)
                 row += threads
             row -= count
+
+
+@func
+def work_out_tuples(s: Template, thread: Value) -> None:
+    work_out_among(s, thread, PER_ROW.count(s))
 
 
 @func
