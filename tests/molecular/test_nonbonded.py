@@ -39,7 +39,7 @@ def nonbonded_force(system, method, *, lj=1.0, charge=1.0):
 
 
 @pytest.mark.portable
-@pytest.mark.parametrize("grid", [GRID, (101, 12, 100)])
+@pytest.mark.parametrize("grid", [GRID, (101, 13, 100)])
 def test_pme_with_a_net_charge_a_switch_and_a_tail_in_a_tilted_box(grid, double):
     system = strained(solution(), TILT)
     theirs, force = nonbonded_force(system, "PME")

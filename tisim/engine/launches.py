@@ -52,7 +52,7 @@ def of_dynamics(loaded: Loaded, phases: Sequence[Phase], choices: Choices) -> Pa
 
 def of_descent(loaded: Loaded, phases: Sequence[Phase]) -> Parts:
     passes = loaded.passes
-    stages: tuple[Stage, ...] = fire.evaluating_stages(with_virial=bool(loaded.status["moves_box"]))
+    stages: tuple[Stage, ...] = (fire.evaluating_stage(with_virial=bool(loaded.status["moves_box"])),)
     if passes.after_forces:
         stages = observing.evaluating_stages(has_sites=passes.sites, has_constraints=passes.constraints)
     evaluate = _of_whole_model(loaded, "forces and energies", (*stages, fire.SUMS[0]))

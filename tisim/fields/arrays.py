@@ -91,7 +91,7 @@ def row_places(layout: Layout, atoms: NDArray[Any], lengths: Sequence[int]) -> t
         "first_row": bounds[:-1],
         "first_word": np.minimum(words[:-1], budget.MOST_WORDS),
     }
-    return places, int(words[-1])
+    return places, int(words[-1]) + (layout.unroll - 1) * layout.tile  # a group of entries may reach past its row
 
 
 def gather_table(atoms: NDArray[Any], entries: NDArray[Any], count: int) -> NDArray[np.int64]:

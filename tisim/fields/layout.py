@@ -45,5 +45,6 @@ def layout_for(arch: str, capacity: int, row_length: int = 0) -> Layout:
         rounds_per_launch=6,
         ask_first=capacity * lanes > _LARGEST_CONSTANT_LOOP,
         team=lanes if arch == "cuda" else 1,
+        row_crew=384 if arch == "cuda" and row_length else None,
         warp=WARP if arch == "cuda" else 1,
     )

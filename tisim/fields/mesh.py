@@ -14,7 +14,7 @@ from tisim.kernels.mesh.transform import MOST_PASSES, Word
 
 MOST_POINTS = 2**28
 LONGEST_AXIS = 1024  # on a GPU, where a line's points are threads of one crew
-_USUAL_CREW = 256
+_USUAL_CREW = 512
 _LARGEST_RADIX = 10  # up to here, a pass more costs more than the longer sums do
 _FAST_PRIMES = (2, 3, 5, 7)
 _LEAST_MODULUS = 1e-7
@@ -92,7 +92,8 @@ def _radices(size: int) -> list[int]:
 def _axes(meshes: int, shape: Shape) -> NDArray[Any]:
     x, y, half = *shape[:2], shape[2] // 2 + 1
     rows = np.zeros((3, Word.END), np.int64)
-    rows[:, Word.LINES], rows[:, Word.STRIDE] = meshes * np.array([y * half, x * half, x * y]), (y * half, half, 1)
+    rows[:, Word.LINES] = meshes * y * half, meshes * x * half, math.ceil(meshes * x * y / 2)
+    rows[:, Word.STRIDE] = y * half, half, 1
     for axis, size in enumerate(shape):
         radices = _radices(size)[:MOST_PASSES]  # only an axis too long for a GPU has more
         rows[axis, Word.BUNDLE_BITS] = max(crew_for(shape) // size, 1).bit_length() - 1

@@ -72,14 +72,18 @@ def start_cells(s: Template, chunk: Value) -> None:
         counts = [s.cells.count[first + k] for k in ti.static(range(8))]
         for k in ti.static(range(8)):
             s.cells.start[first + k] = start
-            s.cells.count[first + k] = 0
             start += counts[k]
 
 
 @func
-def enrol_atom(s: Template, i: Value) -> None:
-    cell = flat_cell_of(s, s.atoms, i)
+def enrol_within(s: Template, i: Value, cell: Value) -> None:
     s.cells.member[s.cells.start[cell] + s.cells.ticket[i]] = s.atoms.id[i]
+    s.cells.count[cell] = 0  # for the next sort
+
+
+@func
+def enrol_atom(s: Template, i: Value) -> None:
+    enrol_within(s, i, flat_cell_of(s, s.atoms, i))
 
 
 @func

@@ -34,7 +34,6 @@ HISTORY = ("potential_energy", "fmax", "torque", "stress_error", "group_energy")
 # The columns. The first three are maxima of squares, and the others sums.
 _FORCE2, _TORQUE2, _SPEED2, _ENERGY, _GROUP_ENERGY, _POWER, _VV, _FF, _CHANGE2, _VIRIAL = range(10)
 MAXIMA = _ENERGY
-_WAITING_FIELD = _POWER  # until the atom is judged
 _STRONGEST = 1e12  # a force between overlapping atoms is cut to this, so that its square stays finite
 _SHORTEST_STEP, _LONGEST_STEP = 0.75, 1.5  # times √stiffness; 2 is unstable
 _STIFFNESS_MEMORY, _SHORTEST_MEMORY, _LONGEST_MEMORY = 0.99, 0.25, 30.0
@@ -64,20 +63,23 @@ def judge_atom(s: Template, i: Value, energy: Value, whole_force: Value, virial:
     force *= _STRONGEST / ti.max(size, _STRONGEST)
     sums, torque2, speed2, is_free = ti.Vector.zero(float, 4), 0.0, velocity.norm_sqr(), roles & 7 != 7
     add_coordinates(force, velocity, s.work.last_force[i], sums)
-    s.work.force[i], s.work.last_force[i] = force, force
+    spin_force, rate = ti.Vector.zero(float, 3), ti.Vector.zero(float, 3)
     if ti.static(s.magnetic):
         moment, length = s.atoms.moment[i], s.atoms.moment_length[i]
         if (length > 0) & (roles & PINNED == 0):
             torque = across(moment, length, field) * length
             spin_force, rate = torque / s.fire.spin_length[None], across(moment, length, s.work.spin_rate[i])
             add_coordinates(spin_force, rate, s.work.spin_force[i], sums)
-            s.work.spin_force[i], s.work.spin_rate[i] = spin_force, rate
             torque2, speed2, is_free = torque.norm_sqr(), ti.max(speed2, rate.norm_sqr()), True
     put_vector(s, _FORCE2, i, ti.Vector([force.norm_sqr(), torque2, speed2, energy]))
     put(s, _GROUP_ENERGY, i, ti.select(is_free, energy, 0.0))
     put_vector(s, _POWER, i, sums)
     if s.status.moves_box[None]:
         put_vector(s, _VIRIAL, i, ti.math.clamp(virial, -_STRONGEST, _STRONGEST))
+    # These come last, since a GPU stalls on a store to what it is still loading.
+    s.work.force[i], s.work.last_force[i] = force, force
+    if ti.static(s.magnetic):
+        s.work.spin_force[i], s.work.spin_rate[i] = spin_force, rate
 
 
 @func
@@ -221,27 +223,13 @@ DESCEND = (SUMS[1], Stage(decide, fixed_threads(1), at_phase(Phase.DECIDE), next
 
 
 @functools.cache
-def evaluating_stages(*, with_virial: bool) -> tuple[Stage, Stage]:
-    """Only their launch is compiled for the model. As one stage, they take a GPU half as long again."""
+def evaluating_stage(*, with_virial: bool) -> Stage:
+    """Only its launch, with the first sum, is compiled for the model."""
 
     @func
     def evaluate_atom(s: Template, i: Value) -> None:
         model = model_sums(s, i)
-        s.work.force[i] = model.force
-        put(s, _ENERGY, i, model.energies.sum())
-        if ti.static(with_virial):
-            s.work.virial[i] = model.virial
-        if ti.static(s.magnetic):
-            put_vector(s, _WAITING_FIELD, i, model.field)
+        virial = model.virial if ti.static(with_virial) else ti.Vector.zero(float, 6)
+        judge_atom(s, i, model.energies.sum(), model.force, virial, model.field)
 
-    @func
-    def judge_evaluated(s: Template, i: Value) -> None:
-        atoms, field, virial = s.status.atoms[None], ti.Vector.zero(float, 3), ti.Vector.zero(float, 6)
-        if ti.static(with_virial):
-            virial = s.work.virial[i]
-        if ti.static(s.magnetic):
-            field = ti.Vector([s.columns[(_WAITING_FIELD + k) * atoms + i] for k in ti.static(range(3))])
-        judge_atom(s, i, s.columns[_ENERGY * atoms + i], s.work.force[i], virial, field)
-
-    due = at_phase(Phase.FORCE, list_is_whole)
-    return Stage(evaluate_atom, PER_ATOM, due), Stage(judge_evaluated, PER_ATOM, due, next_phase)
+    return Stage(evaluate_atom, PER_ATOM, at_phase(Phase.FORCE, list_is_whole), next_phase)

@@ -84,4 +84,10 @@ def finish_pruning(s: Template) -> None:
     next_phase(s)
 
 
-PRUNE = Stage(prune_row, Threads(rows_to_prune, PER_ROW.bound), at_phase(Phase.PRUNE, list_is_whole), finish_pruning)
+PRUNE = Stage(
+    prune_row,
+    Threads(rows_to_prune, PER_ROW.bound),
+    at_phase(Phase.PRUNE, list_is_whole),
+    finish_pruning,
+    reads_long_rows=True,
+)

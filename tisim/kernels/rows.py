@@ -110,17 +110,18 @@ def visit_run(s: Template, i: Value, start: Value, length: Value, visit: Templat
     """The same for a part of one of atom i's rows."""
     unroll, tile = ti.static(s.layout.unroll, s.layout.tile)
     position, frame = s.atoms.position[i], frame_of(s)
-    coming = entries_from(s, s.rows, i, start, length, 0, unroll)
+    # A light loop has so many threads under way that fetching ahead only adds work.
+    fetches_ahead = ti.static(s.layout.unroll > 1 and (s.magnetic or s.has.pruning) and not s.thin)
+    coming = entries_from(s, s.rows, i, start, length, 0, unroll) if ti.static(fetches_ahead) else 0
     for group in range((length + (unroll - 1)) // unroll):
-        first, entries = group * unroll, coming
-        if ti.static(unroll > 1):
-            coming = entries_from(s, s.rows, i, start, length, first + unroll, unroll)
+        first, entries = group * unroll, ti.Vector.zero(ti.i32, unroll)
+        listed = [k == 0 or first + k < length for k in ti.static(range(unroll))]
+        words = [start + (first + k) * tile for k in ti.static(range(unroll))]
+        if ti.static(fetches_ahead):
+            entries, coming = coming, entries_from(s, s.rows, i, start, length, first + unroll, unroll)
         else:
-            entries[0] = s.rows[ti.static(2 if s.thin else 1) * (start + first * tile)]
-        words = [word_within(s, start, length, first + k) for k in ti.static(range(unroll))]
-        pairs = [
-            listed_pair(s, i, position, frame, words[k], entries[k], k == 0 or first + k < length)
-            for k in ti.static(range(unroll))
-        ]
+            for k in ti.static(range(unroll)):
+                entries[k] = ti.select(listed[k], s.rows[ti.static(2 if s.thin else 1) * words[k]], i)
+        pairs = [listed_pair(s, i, position, frame, words[k], entries[k], listed[k]) for k in ti.static(range(unroll))]
         for k in ti.static(range(unroll)):
             visit(s, pairs[k], sums)

@@ -78,6 +78,7 @@ class Layout:
     rounds_per_launch: int  # even
     ask_first: bool  # whether one thread decides that a stage is due, or each thread for itself
     team: int = 1  # the lanes that can vote with each other: all of an atom's, or one
+    row_crew: int | None = None  # threads that are launched together on long rows, and so share a cache
     warp: int = 1  # the threads that can pass numbers to each other
 
 

@@ -19,7 +19,7 @@ from tisim.kernels.scope import scope_of
 from tisim.kernels.slices import array_places, scope_of_replica
 
 MOST_STAGES = 12  # in one kernel
-_GROUP = 128  # threads, as Taichi launches them
+_USUAL_CREW = 128  # Taichi's
 NO_ATOM = 2**31 - 1
 STEP_BITS = 30  # a step number is passed as two words, the lower of this many bits
 
@@ -113,6 +113,7 @@ class Stage:
     due: Callable[..., Any]
     advance: Callable[..., Any] | None = None
     crew: int | None = None
+    reads_long_rows: bool = False  # its crew is then the layout's
 
 
 @func
@@ -253,19 +254,20 @@ def run_for_replicas(stage: Template, whole: Template) -> None:
 
 @func
 def run_stage(stage: Template, s: Template) -> None:
+    crew = ti.static(s.layout.row_crew if stage.reads_long_rows else stage.crew)
     if ti.static(s.block.slots):
         run_for_replicas(stage, s)
     elif ti.static(s.layout.ask_first):
         due = stage.due(s)
         hand_on(stage, s, due)
-        ti.loop_config(block_dim=stage.crew)
+        ti.loop_config(block_dim=crew)
         for thread in range(ti.select(due, stage.threads.count(s), 0)):
             stage.work(s, thread)
     else:
-        # A bound that is read from memory would cost a GPU one more launch. The first group only hands the baton on,
+        # A bound that is read from memory would cost a GPU one more launch. The first crew only hands the baton on,
         # which would hold up a thread that has work by a microsecond.
-        first = ti.static(-(stage.crew or _GROUP))
-        ti.loop_config(block_dim=stage.crew)
+        first = ti.static(-(crew or _USUAL_CREW))
+        ti.loop_config(block_dim=crew)
         for thread in range(first, ti.static(stage.threads.bound(s.block))):
             run_thread(stage, s, thread, first)
 

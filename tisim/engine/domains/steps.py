@@ -81,8 +81,8 @@ class Steps(Queue):
 
     def _turns_of_descent(self) -> dict[Phase, list[Turn]]:
         sum_totals, decide, move = (self._turn("FIRE", stage) for stage in fire.DESCEND)
-        evaluating = fire.evaluating_stages(with_virial=bool(self._domain.status["moves_box"]))
-        evaluate = self._turn("forces and energies", *evaluating, uses=_every_term, arrays=_OF_REPORTS)
+        evaluating = fire.evaluating_stage(with_virial=bool(self._domain.status["moves_box"]))
+        evaluate = self._turn("forces and energies", evaluating, uses=_every_term, arrays=_OF_REPORTS)
         return {
             Phase.DRIFT: [move, self._moved, lambda: self._halo.outdated.update(["moment"] * self._domain.magnetic)],
             Phase.FORCE: [self._halo.update, evaluate, self._agree],

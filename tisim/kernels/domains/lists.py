@@ -37,7 +37,7 @@ def count_atom(s: Template, i: Value) -> None:
 @func
 def enrol_atom(s: Template, i: Value) -> None:
     if s.atoms.id[i] != GONE:
-        s.cells.member[s.cells.start[cell_at(s, i)] + s.cells.ticket[i]] = s.atoms.id[i]
+        cells.enrol_within(s, i, cell_at(s, i))
 
 
 @func

@@ -47,18 +47,25 @@ def share_number(shared: Template, crew: Template, buffer: Value, place: Value, 
 
 
 @func
+def exchange(shared: Template, crew: Template, job: Template, value: Value) -> None:
+    """Leaves the whole crew's values in `job.buffer`. The lines' points lie side by side."""
+    job.buffer = 1 - job.buffer
+    share_number(shared, crew, job.buffer, (job.point << job.bits) + job.side, value)
+    ti.simt.block.sync()
+
+
+@func
 def transformed(
     s: Template, axis: Template, shared: Template, crew: Template, job: Template, value: Value, sign: Value
 ) -> Any:
-    """Takes the thread's point of a line, and gives that of its transform. The lines' points lie side by side."""
+    """Takes the thread's point of a line, and gives that of its transform."""
     span, gap = 1, job.size
     for number in range(word_of(s, axis, Word.PASSES)):
         radix = word_of(s, axis, Word.RADICES + number)
-        share_number(shared, crew, job.buffer, (job.point << job.bits) + job.side, value)
         group, gap = ti.raw_div(job.point, span * radix), ti.raw_div(gap, radix)
         within = job.point - group * span * radix
         source, turn = ((group * span + ti.raw_mod(within, span)) << job.bits) + job.side, 0
-        ti.simt.block.sync()
+        exchange(shared, crew, job, value)
         value = ti.Vector([0.0, 0.0])
         for k in range(ti.select(job.point < job.size, radix, 0)):
             x, y = shared_number(shared, crew, job.buffer, source + k * ((gap * span) << job.bits))
@@ -66,48 +73,72 @@ def transformed(
             value += ti.Vector([x * cosine - y * sine, x * sine + y * cosine])
             turn += within * gap
             turn -= ti.select(turn >= job.size, job.size, 0)
-        job.buffer, span = 1 - job.buffer, span * radix
+        span *= radix
     return value
-
-
-@func
-def mode_at(axis: Template, job: Template, line: Value) -> Any:
-    """Counted on through all the meshes. The upper half of the last axis has that of its mirror."""
-    if ti.static(axis == 2):
-        return line * ((job.size >> 1) + 1) + ti.min(job.point, job.size - job.point)
-    return (ti.raw_div(line, job.stride) * (job.size - 1) + job.point) * job.stride + line
 
 
 @func
 def transform_line(
     s: Template, axis: Template, phase: Template, shared: Template, crew: Template, job: Template, line: Value
 ) -> None:
+    """Along one of the first two axes. Modes are counted on through all the meshes."""
     term = ti.static(grid.term_of(s))
-    is_real, exists = ti.static(axis == 2), (line < job.lines) & (job.point < job.size)
-    is_mirrored, mode, point = (
-        is_real & (2 * job.point > job.size),
-        mode_at(axis, job, line),
-        line * job.size + job.point,
-    )
-    word, value = grid.spectrum_word(s, term, 0, mode), ti.Vector([0.0, 0.0])
+    stride, exists = word_of(s, axis, Word.STRIDE), (line < job.lines) & (job.point < job.size)
+    slab, value = ti.raw_div(line, stride), ti.Vector([0.0, 0.0])
+    mode = (slab * (job.size - 1) + job.point) * stride + line
+    word = grid.spectrum_word(s, term, 0, mode)
     if exists:
-        if ti.static(axis == 2 and phase == Phase.TRANSFORM):
-            value[0] = ti.cast(s.mesh_charges[point], float) * ti.static(1 / grid.charge_units(s.block))
-        else:
-            value = stored_mode(s, word) * ti.Vector([1.0, ti.select(is_mirrored, -1.0, 1.0)])
+        value = stored_mode(s, word)
     value = transformed(s, axis, shared, crew, job, value, ti.static(1.0 if phase == Phase.TRANSFORM_BACK else -1.0))
     if ti.static(phase == Phase.CONVOLVE):
         if exists:
-            which = ti.raw_div(line, job.stride)
-            value = convolved(s, term, job.reciprocal, which, mode - which * job.size * job.stride, value)
+            value = convolved(s, term, grid.reciprocal_edges(s, term), slab, mode - slab * job.size * stride, value)
         value = transformed(s, axis, shared, crew, job, value, 1.0)
     if exists:
-        if ti.static(axis == 2 and phase == Phase.TRANSFORM_BACK):
-            s.scratch[whole_constant(s, term, grid.SCRATCH) + point] = value[0]
-        elif not is_mirrored:
-            s.scratch[word], s.scratch[word + 1] = value
-        if ti.static(axis == 2 and phase == Phase.TRANSFORM):
-            s.mesh_charges[point] = ti.cast(0, s.block.fraction)
+        s.scratch[word], s.scratch[word + 1] = value
+
+
+@func
+def real_lines(s: Template, job: Template, line: Value) -> Any:
+    """The two that go through the last axis as the parts of one complex line: which exist, and where they are."""
+    term = ti.static(grid.term_of(s))
+    shape, both = grid.shape_of(s, term), 2 * line + ti.Vector([0, 1])
+    modes = both * ((job.size >> 1) + 1) + ti.min(job.point, job.size - job.point)
+    return ti.Struct(
+        exist=ti.select((both < term.formula.meshes * shape[0] * shape[1]) & (job.point < job.size), 1, 0),
+        points=both * job.size + job.point,
+        words=grid.spectrum_word(s, term, 0, modes),
+    )
+
+
+@func
+def transform_charges(s: Template, shared: Template, crew: Template, job: Template, line: Value) -> None:
+    """It clears them too."""
+    two, value = real_lines(s, job, line), ti.Vector([0.0, 0.0])
+    for k in ti.static(range(2)):
+        charge = ti.cast(s.mesh_charges[two.exist[k] * two.points[k]], float)
+        value[k] = two.exist[k] * charge * ti.static(0.5 / grid.charge_units(s.block))
+    value = transformed(s, 2, shared, crew, job, value, -1.0)
+    exchange(shared, crew, job, value)
+    mirror = ti.select((job.point > 0) & (job.point < job.size), job.size - job.point, 0)
+    x, y = shared_number(shared, crew, job.buffer, (mirror << job.bits) + job.side)
+    modes = ti.Matrix([[value[0] + x, value[1] - y], [value[1] + y, x - value[0]]])
+    for k in ti.static(range(2)):
+        if two.exist[k]:
+            s.mesh_charges[two.points[k]] = ti.cast(0, s.block.fraction)
+            if 2 * job.point <= job.size:
+                s.scratch[two.words[k]], s.scratch[two.words[k] + 1] = modes[k, :]
+
+
+@func
+def transform_to_potential(s: Template, shared: Template, crew: Template, job: Template, line: Value) -> None:
+    two, first = real_lines(s, job, line), whole_constant(s, ti.static(grid.term_of(s)), grid.SCRATCH)
+    half = ti.select(job.point == 0, 0.0, ti.math.sign(ti.cast(job.size - 2 * job.point, float)))
+    a, b = [ti.select(two.exist[k], stored_mode(s, two.exist[k] * two.words[k]), 0.0) for k in ti.static(range(2))]
+    value = transformed(s, 2, shared, crew, job, ti.Vector([a[0] - half * b[1], half * a[1] + b[0]]), 1.0)
+    for k in ti.static(range(2)):
+        if two.exist[k]:
+            s.scratch[first + two.points[k]] = value[k]
 
 
 @func
@@ -125,8 +156,6 @@ def _axis_stage(axis: int, phase: Phase, crew: int, *, ends_phase: bool) -> Stag
         job = ti.Struct(
             size=grid.shape_of(s, term)[axis],
             lines=word_of(s, axis, Word.LINES),
-            stride=word_of(s, axis, Word.STRIDE),
-            reciprocal=grid.reciprocal_edges(s, term),
             bits=bits,
             point=member >> bits,
             side=member & ((1 << bits) - 1),
@@ -138,7 +167,13 @@ def _axis_stage(axis: int, phase: Phase, crew: int, *, ends_phase: bool) -> Stag
             )
             share_number(shared, crew, 2, member, ti.Vector([s.tables[turn], s.tables[turn + 1]]))
             while bundle << bits < job.lines:
-                transform_line(s, axis, phase, shared, crew, job, (bundle << bits) + job.side)
+                line = (bundle << bits) + job.side
+                if ti.static(axis != 2):
+                    transform_line(s, axis, phase, shared, crew, job, line)
+                elif ti.static(phase == Phase.TRANSFORM):
+                    transform_charges(s, shared, crew, job, line)
+                else:
+                    transform_to_potential(s, shared, crew, job, line)
                 bundle += all_rows(s) // crew
             ti.simt.block.sync()  # the crew may be given other threads' work
 

@@ -83,7 +83,7 @@ def judge_atom(s: Template, i: Value) -> None:
 
 
 def evaluating_stages(*, has_sites: bool, has_constraints: bool) -> tuple[Stage, ...]:
-    """In place of `fire.evaluating_stages`."""
+    """In place of `fire.evaluating_stage`."""
     return (_STORE, *(_HAND_OVER,) * has_sites, *(_PROJECT,) * has_constraints, _JUDGE)
 
 
