@@ -51,6 +51,25 @@ def test_pme_with_a_net_charge_a_switch_and_a_tail_in_a_tilted_box(grid, double)
     assert_agrees(system, model, theirs, 1e-8 if double else 2e-5)
 
 
+@pytest.mark.portable(costly=True)
+def test_the_longest_axis_of_a_mesh(double):
+    system = solution()
+    theirs, force = nonbonded_force(system, "PME")
+    force.setPMEParameters(10 * BETA, 1024, 9, 11)
+    model = lennard_jones(system, switch=6) + ts.Coulomb(CUTOFF, beta=BETA, grid=(1024, 9, 11)) + AMBER
+    force.setUseSwitchingFunction(True)
+    force.setSwitchingDistance(0.6)
+    assert_agrees(system, model, theirs, 1e-8 if double else 2e-5)
+
+
+@pytest.mark.portable
+def test_a_gpu_refuses_a_longer_axis():
+    if ts.backend.current().arch == "cpu":
+        pytest.skip("the CPU takes any")
+    with pytest.raises(ts.BackendError, match="at most 1,024 points along an edge of the mesh, not 1,025"):
+        ts.Simulation(solution(), ts.Coulomb(CUTOFF, beta=BETA, grid=(9, 1025, 9))).state.forces  # noqa: B018
+
+
 def test_tables_and_the_grid_from_a_tolerance():
     system = solution()
     theirs, force = nonbonded_force(system, "PME")

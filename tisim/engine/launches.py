@@ -30,8 +30,8 @@ class Choices:
 
 def of_dynamics(loaded: Loaded, phases: Sequence[Phase], choices: Choices) -> Parts:
     half_step = _spin_half_step(loaded, choices.spin_baths) if Phase.SPINS_BEFORE in phases else []
-    slow = amoeba_launches.of_multipoles(loaded) if Phase.FIELDS in phases else []
-    before, after, start = _rigging(loaded, phases) + half_step, _passes(loaded, phases), []
+    slow = _multipoles(loaded, phases)
+    before, after, start = _rigging(loaded, phases) + half_step, _passes(loaded, phases) + slow, []
     if Phase.SCHEDULES in phases:
         before.append(of_updates(loaded))
     # The control stages make a step long to launch, so it saves a launch where nothing comes between.
@@ -57,8 +57,8 @@ def of_descent(loaded: Loaded, phases: Sequence[Phase]) -> Parts:
         stages = observing.evaluating_stages(has_sites=passes.sites, has_constraints=passes.constraints)
     evaluate = _of_whole_model(loaded, "forces and energies", (*stages, fire.SUMS[0]))
     descend = loaded.launcher("FIRE", fire.DESCEND, lambda formula: False, "columns")
-    after = [*_passes(loaded, phases), *([of_gathering(loaded)] if loaded.gathers else []), evaluate, descend]
-    return Parts([descend], _rigging(loaded, phases), [_rebuild(loaded)], after)
+    passing = _passes(loaded, phases) + _multipoles(loaded, phases) + ([of_gathering(loaded)] if loaded.gathers else [])
+    return Parts([descend], _rigging(loaded, phases), [_rebuild(loaded)], [*passing, evaluate, descend])
 
 
 def of_report(loaded: Loaded) -> Launch:
@@ -100,9 +100,12 @@ def _passes(loaded: Loaded, phases: Sequence[Phase]) -> list[Launch]:
     stages, arrays = (pruning.PRUNE, tuples.TUPLES), ("rows", "outer_rows", "topology", "tables")
     first = loaded.launcher("pruning and bonded terms", stages, lambda formula: formula.tuples, *arrays)
     queued = [first, amoeba_launches.opening(loaded)] if Phase.SURVEY in phases else [first]
-    if Phase.FIELDS in phases:
-        return queued + amoeba_launches.of_multipoles(loaded)
-    return queued + mesh.of_charges(loaded, phases) if Phase.SPREAD in phases else queued
+    has_charges = Phase.SPREAD in phases and not loaded.passes.medium
+    return queued + mesh.of_charges(loaded, phases) if has_charges else queued
+
+
+def _multipoles(loaded: Loaded, phases: Sequence[Phase]) -> list[Launch]:
+    return amoeba_launches.of_multipoles(loaded) if Phase.FIELDS in phases else []
 
 
 def _rebuild(loaded: Loaded) -> Launch:

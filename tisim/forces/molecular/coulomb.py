@@ -37,7 +37,7 @@ class Coulomb(NonbondedTerm):
             or "plain" without a cutoff.
         tolerance: about the relative error of PME's forces, from which `beta` and `grid` follow; by default 5e-4.
         beta: the splitting, in 1/Å.
-        grid: the points along each edge of the box; any numbers will do.
+        grid: the points along each edge of the box; any numbers will do, up to 1,024 on a GPU.
         order: of the splines, from 4 to 8; by default 5.
         dielectric: beyond the cutoff of a reaction field; by default 78.3.
         evaluation: "direct", or "table" for cubics in r².
