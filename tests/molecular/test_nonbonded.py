@@ -18,7 +18,7 @@ from tisim.scenarios.molecules import (
     types_of,
     waters,
 )
-from tisim.scenarios.solids import salt, strained
+from tisim.scenarios.solids import rattled, salt, strained
 from tisim.units import COULOMB, GPA_PER_EV_A3
 
 AMBER = ts.Exclusions(lj=(0, 0, 0.5), coulomb=(0, 0, 1 / 1.2))
@@ -53,7 +53,7 @@ def test_pme_with_a_net_charge_a_switch_and_a_tail_in_a_tilted_box(grid, double)
 
 @pytest.mark.portable(costly=True)
 def test_the_longest_axis_of_a_mesh(double):
-    system = solution()
+    system = rattled(solution(), 0.1)  # on the lattice, the rounding of equal distances adds up
     theirs, force = nonbonded_force(system, "PME")
     force.setPMEParameters(10 * BETA, 1024, 9, 11)
     model = lennard_jones(system, switch=6) + ts.Coulomb(CUTOFF, beta=BETA, grid=(1024, 9, 11)) + AMBER
