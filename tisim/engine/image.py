@@ -13,7 +13,7 @@ from tisim.fields import layout
 from tisim.fields.frame import Frame
 
 # Raise it with any change to what a block's fields mean. An older image is then set aside for the system beside it.
-_MEANING = 4
+_MEANING = 5
 _RECORDS = ("status", "settings", "baths")
 _OF_THE_DYNAMICS = ("cell_values",)
 _OF_THE_LISTS = (

@@ -124,7 +124,8 @@ def _force_and_drift(loaded: Loaded, first: tuple[Stage, ...], *, controls: bool
     force = forces.FORCE_AND_VIRIAL if loaded.status["holds_pressure"] else forces.FORCE
     passes = loaded.passes
     closing = (motion.HAND_OVER,) * passes.sites + (motion.RATTLE,) * passes.constraints
-    stages = (*first, force, *closing, *control.CONTROL * controls, motion.MOVE if passes.constraints else verlet.DRIFT)
+    moving = (*(motion.STRAIN,) * loaded.status["moves_box"], motion.MOVE) if passes.constraints else (verlet.DRIFT,)
+    stages = (*first, force, *closing, *control.CONTROL * controls, *moving)
     return loaded.launcher(
         "forces and motion",
         stages,

@@ -89,10 +89,11 @@ def _host_transforms(loaded: Loaded) -> tuple[Launch, Launch]:
 
     def forwards() -> None:
         np.multiply(charges, 1 / grid.charge_units(loaded.block), out=potential, dtype=types.real)
-        spectrum[:], charges[:] = fft.rfftn(potential, shape[1:], workers=workers), 0
+        spectrum[:] = fft.rfftn(potential, shape[1:], workers=workers)
 
     def backwards() -> None:
         potential[:] = fft.irfftn(spectrum, shape[1:], norm="forward", workers=workers)
+        charges[:] = 0  # only now, since an interrupted transform is made again
 
     def as_stage(phase: Phase, work: Callable[[], None]) -> Launch:
         def launch() -> None:

@@ -218,5 +218,5 @@ GATHER = (
     Stage(embed_and_plan, PER_ATOM, at_phase(Phase.EMBED, always), next_phase),
 )
 EMBED_AGAIN = Stage(embed, PER_ATOM, at_phase(Phase.EMBED_AGAIN, always), next_phase)  # for spins that have moved since
-FORCE = Stage(force_row, PER_ROW, at_phase(Phase.FORCE, list_is_whole), next_phase, reads_long_rows=True)
+FORCE = Stage(force_row, PER_ROW, at_phase(Phase.FORCE, list_is_whole), next_phase, lambda layout: layout.row_crew)
 FORCE_AND_VIRIAL = dataclasses.replace(FORCE, work=force_and_virial_row)

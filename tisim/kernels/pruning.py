@@ -89,5 +89,5 @@ PRUNE = Stage(
     Threads(rows_to_prune, PER_ROW.bound),
     at_phase(Phase.PRUNE, list_is_whole),
     finish_pruning,
-    reads_long_rows=True,
+    lambda layout: layout.row_crew,
 )

@@ -236,7 +236,7 @@ class Scope(NamedTuple):
     layout: Layout
     atoms: Any  # the particle store
     built: Any  # its copy from the last list build
-    work: Any  # per-atom values that are recomputed after a sort
+    work: Any  # per-atom values that are recomputed after a sort, but for FIRE's
     cells: Any
     settings: Any
     status: Any

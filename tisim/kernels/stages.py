@@ -15,11 +15,12 @@ from enum import IntEnum, auto
 from typing import Any
 
 from tisim.backend.language import Array, Template, Value, func, kernel, ti
-from tisim.kernels.scope import scope_of
+from tisim.kernels.scope import Layout, scope_of
 from tisim.kernels.slices import array_places, scope_of_replica
 
 MOST_STAGES = 12  # in one kernel
 _USUAL_CREW = 128  # Taichi's
+_LONGEST_CONSTANT_LOOP = 65_000 * _USUAL_CREW  # a Vulkan driver need not launch more crews
 NO_ATOM = 2**31 - 1
 STEP_BITS = 30  # a step number is passed as two words, the lower of this many bits
 
@@ -103,17 +104,17 @@ class Threads:
 
 @dataclass(frozen=True)
 class Stage:
-    """One parallel loop: `work(s, thread)` runs if `due(s)`, and then `advance(s)` may change the baton.
+    """One parallel loop. If `due(s)`, then `work(s, thread)` runs, and before or beside it, `advance(s)`.
 
-    On a GPU, each `crew` of so many threads in a row can share memory and wait for each other.
+    `advance` changes the baton, and nothing that `work` reads. On a GPU, threads are launched in crews, which share a
+    cache and can share memory and wait for each other; `crew(layout)` is their size, or None for Taichi's.
     """
 
     work: Callable[..., Any]
     threads: Threads
     due: Callable[..., Any]
     advance: Callable[..., Any] | None = None
-    crew: int | None = None
-    reads_long_rows: bool = False  # its crew is then the layout's
+    crew: Callable[[Layout], int | None] = lambda layout: None
 
 
 @func
@@ -254,10 +255,10 @@ def run_for_replicas(stage: Template, whole: Template) -> None:
 
 @func
 def run_stage(stage: Template, s: Template) -> None:
-    crew = ti.static(s.layout.row_crew if stage.reads_long_rows else stage.crew)
+    crew, bound = ti.static(stage.crew(s.layout), stage.threads.bound(s.block))
     if ti.static(s.block.slots):
         run_for_replicas(stage, s)
-    elif ti.static(s.layout.ask_first):
+    elif ti.static(s.layout.ask_first or bound > _LONGEST_CONSTANT_LOOP):
         due = stage.due(s)
         hand_on(stage, s, due)
         ti.loop_config(block_dim=crew)
@@ -265,10 +266,10 @@ def run_stage(stage: Template, s: Template) -> None:
             stage.work(s, thread)
     else:
         # A bound that is read from memory would cost a GPU one more launch. The first crew only hands the baton on,
-        # which would hold up a thread that has work by a microsecond.
-        first = ti.static(-(crew or _USUAL_CREW))
+        # which would hold up a thread that has work by a microsecond. A lone thread does both, lest its fault come first.
+        first = ti.static(-(crew or _USUAL_CREW) if bound > 1 else 0)
         ti.loop_config(block_dim=crew)
-        for thread in range(first, ti.static(stage.threads.bound(s.block))):
+        for thread in range(first, bound):
             run_thread(stage, s, thread, first)
 
 

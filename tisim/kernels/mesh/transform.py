@@ -178,7 +178,7 @@ def _axis_stage(axis: int, phase: Phase, crew: int, *, ends_phase: bool) -> Stag
             ti.simt.block.sync()  # the crew may be given other threads' work
 
     threads = Threads(all_rows, PER_ROW.bound)
-    return Stage(transform, threads, at_phase(phase), next_phase if ends_phase else None, crew)
+    return Stage(transform, threads, at_phase(phase), next_phase if ends_phase else None, lambda layout: crew)
 
 
 @functools.cache

@@ -14,7 +14,7 @@ from tisim.kernels.molecular.ledgers import STEPPING
 from tisim.kernels.noise import Use, normal_vector
 from tisim.kernels.roles import along_free_axes, bath_of, roles_of
 from tisim.kernels.series import share_lost
-from tisim.kernels.stages import PER_ATOM, Fault, Phase, Stage, always, at_phase, next_phase, raise_fault
+from tisim.kernels.stages import PER_ATOM, Fault, Phase, Stage, always, at_phase, fixed_threads, next_phase, raise_fault
 from tisim.kernels.teams import WARP
 from tisim.kernels.verlet import move_atom, whole_step_velocity
 from tisim.units import EV_PER_U_A2_PS2
@@ -58,22 +58,21 @@ def open_step(s: Template, cluster: Template) -> None:
 
 
 @func
+def strain_box(s: Template, _: Value) -> None:
+    adopt_strain(s)
+
+
+@func
 def move_cluster(s: Template, number: Value) -> None:
-    """The box's strain moves a cluster's centre, and leaves its shape alone."""
+    """The box's strain has moved the cluster's centre, and stretched its shape, which the constraints undo."""
     cluster = clusters.cluster_of(s, number)
     clusters.take_up(s, cluster, True)
     open_step(s, cluster)
     if clusters.shake(s, cluster):
-        strain, centre = ti.Matrix.zero(float, 3, 3), ti.Vector([0.0, 0.0, 0.0])
-        if s.status.moves_box[None]:
-            change = ti.cast((s.block.baths.next_frame[None] - s.block.baths.frame[None]) * s.block.turn, float)
-            strain = change @ (s.settings.frame[None] * s.block.turn).inverse()
-            centre = clusters.centre_of(s, cluster, Plane.PLACE)
         for entry in range(cluster.first, cluster.end):
             i, correction = atom_of(s, cluster, entry), got(s, cluster, Plane.CORRECTION, entry)
             s.atoms.velocity[i] = s.atoms.velocity[i] + correction / s.settings.dt[None]
-            unstrained = strain @ (got(s, cluster, Plane.PLACE, entry) - centre)
-            move_atom(s, i, got(s, cluster, Plane.VALUE, entry) + correction - unstrained)
+            move_atom(s, i, got(s, cluster, Plane.VALUE, entry) + correction)
     else:
         raise_fault(s, Fault.CONSTRAINT_FAILED, atom_of(s, cluster, cluster.first))
 
@@ -81,8 +80,6 @@ def move_cluster(s: Template, number: Value) -> None:
 @func
 def finish_move(s: Template) -> None:
     s.then.scaling_owed[None] = 0
-    if s.status.moves_box[None]:
-        adopt_strain(s)
     next_phase(s)
 
 
@@ -128,7 +125,9 @@ def take_from_sites(s: Template, i: Value) -> None:
     sites.take_from_sites(s, STEPPING, i)
 
 
-MOVE = Stage(move_cluster, PER_CLUSTER, at_phase(Phase.DRIFT), finish_move, crew=WARP)  # few, so spread them wide
+STRAIN = Stage(strain_box, fixed_threads(1), at_phase(Phase.DRIFT))  # before the move, which reads the frame
+# Clusters are few, and small crews spread them over more of a GPU.
+MOVE = Stage(move_cluster, PER_CLUSTER, STRAIN.due, finish_move, lambda layout: WARP if layout.warp > 1 else None)
 CONSTRAIN = Stage(constrain_cluster, PER_CLUSTER, at_phase(Phase.CONSTRAIN), next_phase)
 HAND_OVER = Stage(take_from_sites, PER_ATOM, at_phase(Phase.HAND_OVER, always), next_phase)
 RATTLE = Stage(close_cluster, PER_CLUSTER, at_phase(Phase.RATTLE, always), next_phase)
