@@ -266,7 +266,7 @@ def run_stage(stage: Template, s: Template) -> None:
             stage.work(s, thread)
     else:
         # A bound that is read from memory would cost a GPU one more launch. The first crew only hands the baton on,
-        # which would hold up a thread that has work by a microsecond. A lone thread does both, lest its fault come first.
+        # which would hold up a thread that has work by a microsecond. A lone thread does both, so its fault comes last.
         first = ti.static(-(crew or _USUAL_CREW) if bound > 1 else 0)
         ti.loop_config(block_dim=crew)
         for thread in range(first, bound):
