@@ -100,8 +100,7 @@ def test_an_interrupt_stops_between_steps(case, monkeypatch):
         raise KeyboardInterrupt
 
     def interrupted_parts():
-        start, before, rebuild, after = parts()
-        return start, before, [*rebuild, interrupt], after
+        return parts()._replace(rebuild=[*parts().rebuild, interrupt])
 
     monkeypatch.setattr(stepping, "_parts", interrupted_parts)
     with pytest.raises(KeyboardInterrupt):
