@@ -39,10 +39,11 @@ def spreading_stage(order: int, threads: int) -> Stage:
             charge = s.atoms.charge[i] * ti.static(grid.charge_units(s.block))
             shares = [charge * grid.picked(along_z, first + c) for c in ti.static(range(order // threads))]
             for a in range(order):
-                for b, c in ti.static(ti.ndrange(order, order // threads)):
-                    amount = ti.floor(grid.picked(along_x, a) * along_y[b] * shares[c] + 0.5)
-                    word = grid.word_at(shape, point, a, b, first + c)
-                    ti.atomic_add(s.mesh_charges[word], ti.cast(amount, s.block.fraction))
+                for b in ti.static(range(order)):
+                    for c in ti.static(range(order // threads)):
+                        amount = ti.floor(grid.picked(along_x, a) * along_y[b] * shares[c] + 0.5)
+                        word = grid.word_at(shape, point, a, b, first + c)
+                        ti.atomic_add(s.mesh_charges[word], ti.cast(amount, s.block.fraction))
 
     @func
     def spread_and_work_out_tuples(s: Template, thread: Value) -> None:
