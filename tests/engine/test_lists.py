@@ -115,7 +115,7 @@ def test_the_pairs_are_those_of_brute_force(backend, thin, transposed, draw):
         # The data must not choose what is compiled, so every feature is on; the other tests cover them off.
         patch.setattr(device, "features_of", lambda *_: Features(True, True, True, True, True))
         patch.setattr("tisim.fields.frame.Frame.geometry", Geometry.THIN if thin else Geometry.SKEWED)
-        patch.setattr("tisim.forces.radial.RadialTerm._differs_by_species", lambda *_: True)
+        patch.setattr("tisim.forces.pair.radial.RadialTerm._differs_by_species", lambda *_: True)
         patch.setattr(layout, "layout_for", lambda *_: chosen)
         patch.setattr(layout, "searches_all_pairs", lambda *_: draw.all_pairs)
         if draw.overflows:

@@ -12,7 +12,7 @@ import numpy as np
 from tisim.benchmarks.peer import potentials_folder
 from tisim.benchmarks.workloads import Case
 from tisim.errors import TisimError
-from tisim.forces import iron
+from tisim.forces.eam import iron
 from tisim.kernels.terms.iron import BAND_ENERGY, MAGNETIC_ENERGY
 
 _SETTLING_STEPS = 50

@@ -4,8 +4,7 @@ from tisim.forces.amoeba.bonded import InPlaneAngles, OutOfPlaneBends, PiTorsion
 from tisim.forces.amoeba.multipoles import Multipoles
 from tisim.forces.amoeba.solvent import Kirkwood, SolventDispersion
 from tisim.forces.amoeba.van_der_waals import BufferedVanDerWaals
-from tisim.forces.bonds import FENE, HarmonicBond
-from tisim.forces.eam import EAM
+from tisim.forces.eam.term import EAM
 from tisim.forces.exclusions import Exclusions
 from tisim.forces.external import ExternalForce, ExternalPotential, Wall
 from tisim.forces.magnetic.exchange import Exchange
@@ -19,9 +18,10 @@ from tisim.forces.molecular.coulomb import Coulomb
 from tisim.forces.molecular.lennard_jones import TypedLennardJones
 from tisim.forces.molecular.restraint import Restraint
 from tisim.forces.molecular.rigging import Constraints, VirtualSites
-from tisim.forces.pair_potential import PairPotential
-from tisim.forces.pair_table import PairTable
-from tisim.forces.potentials import WCA, ZBL, Buckingham, DampedCoulomb, LennardJones, Mie, Morse, SoftHarmonic, Yukawa
+from tisim.forces.pair.bonds import FENE, HarmonicBond
+from tisim.forces.pair.named import WCA, ZBL, Buckingham, DampedCoulomb, LennardJones, Mie, Morse, SoftHarmonic, Yukawa
+from tisim.forces.pair.potential import PairPotential
+from tisim.forces.pair.table import PairTable
 
 __all__ = [
     "CMAP",

@@ -1,20 +1,17 @@
 """Forces from outside the system. They act at unwrapped positions, and add nothing to the stress."""
 
 import math
-import numbers
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tisim import checks
-from tisim.errors import InputError
+from tisim.forces.arguments import by_row, components, optional_group, unit_vector
 from tisim.forces.model import Prepared, Target, Term
-from tisim.system import Selection, as_selection
-
-if TYPE_CHECKING:
-    from tisim.formulas.program import Program
+from tisim.forces.per_atom import per_atom_tables
+from tisim.system import Selection
 
 _AXES = "xyz"
 
@@ -31,7 +28,7 @@ class _External(Term):
     def _set_up(self, results: Sequence[Any], values: Mapping[str, Any], group: Any) -> None:
         # A force does work unless it has an energy that time leaves alone.
         is_steady = results[0] != 0 and all(str(name) != "t" for name in results[0].free_symbols)
-        group = None if group is None else as_selection("group", group)
+        group = optional_group(group)
         self._keep(_does_work=not is_steady or (group is not None and group.follows))
         self._keep(_results=results, _values=values, group=group)
 
@@ -42,24 +39,6 @@ class _External(Term):
         program = program_for(self._results, VARIABLES)
         tables, by_atom = per_atom_tables(self, program, self._values, len(target.system))
         return Prepared(external_formula(program, by_atom), tables)
-
-
-def per_atom_tables(
-    term: Term, program: "Program", values: Mapping[str, Any], count: int
-) -> tuple[list[checks.Floats], tuple[bool, ...]]:
-    """The program's constants that all atoms share, and those that differ; and for each, whether it differs."""
-    from tisim.formulas.evaluate import on_host
-
-    for name, value in values.items():
-        if np.ndim(value) and len(value) != count:
-            raise InputError(
-                f"{type(term).__name__} has {len(value):,} values of {name.strip('_')} for {count:,} atoms"
-            )
-    constants = [on_host(constant, values) for constant in program.constants]
-    if any(np.isnan(constant).any() for constant in constants):
-        raise InputError(f"{term!r} is undefined with these parameters")
-    tables = [np.array([one for one in constants if one.ndim == ndim], np.float64).T.ravel() for ndim in (0, 1)]
-    return tables, tuple(bool(one.ndim) for one in constants)
 
 
 class ExternalPotential(_External):
@@ -100,9 +79,8 @@ class ExternalForce(_External):
         check_all_used(parameters)
         is_one = not (isinstance(force, Sequence | np.ndarray) and len(force) and isinstance(force[0], Iterable))
         vectors = checks.finite_array("force", force, (3,) if is_one else (None, 3))
-        values = {f"_force_{axis}": component for axis, component in zip(_AXES, vectors.T, strict=True)}
         energy = -sum(symbol(f"_force_{axis}") * symbol(axis) for axis in _AXES)
-        self._set_up([energy, *_force_from(energy)], values, group)
+        self._set_up([energy, *_force_from(energy)], components("_force_", vectors), group)
 
 
 class Wall(_External):
@@ -138,11 +116,8 @@ class Wall(_External):
         from tisim.formulas.parse import Below, symbol
 
         [profile] = _parsed([expression], parameters, ("r", "t"))
-        direction = checks.finite_array("normal", normal, (3,))
-        if not direction.any():
-            raise InputError("normal must not be zero")
-        direction = direction / np.linalg.norm(direction)
-        values = _checked(parameters) | {f"_{axis}": part for axis, part in zip(_AXES, direction, strict=True)}
+        direction = unit_vector("normal", normal)
+        values = _checked(parameters) | components("_", direction)
         values |= {
             "_cutoff": checks.number("cutoff", cutoff, at_least=0),
             "_offset": direction @ checks.finite_array("point", point, (3,)),
@@ -177,9 +152,4 @@ def _force_from(energy: Any) -> list[Any]:
 
 
 def _checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        name: checks.number(name, value)
-        if isinstance(value, numbers.Real)
-        else checks.finite_array(name, value, (None,))
-        for name, value in parameters.items()
-    }
+    return {name: by_row(name, value) for name, value in parameters.items()}

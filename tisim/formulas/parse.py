@@ -44,11 +44,6 @@ def symbol(name: str) -> Expression:
     return sympy.Symbol(name, real=True)
 
 
-def clamped(x: Expression) -> Expression:
-    """To the range from 0 to 1."""
-    return Below(x, 0, 0, Below(x, 1, x, 1))
-
-
 def _kept_whole(base: Expression) -> Expression:
     return Whole(base) if base.is_Mul or base.is_Pow else base
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import sympy
 
 from tisim.formulas.evaluate import on_host
-from tisim.formulas.parse import Below, Expression, Whole, clamped, symbol
+from tisim.formulas.parse import Below, Expression, Whole, symbol
 from tisim.formulas.program import Program, program_for
 
 PAIR_VARIABLES = ("r", "qi", "qj")
@@ -23,9 +23,14 @@ def ended(energy: Expression, ending: str) -> Expression:
     if ending == "force":
         return energy - at_cutoff - (R - CUTOFF) * energy.diff(R).xreplace({R: CUTOFF})
     if ending == "switch":
-        x = clamped((R - SWITCH) / (CUTOFF - SWITCH))
+        x = _clamped((R - SWITCH) / (CUTOFF - SWITCH))
         return energy * (1 - x**3 * (10 + x * (6 * x - 15)))
     return energy - Below(0, SHIFT, at_cutoff, 0)
+
+
+def _clamped(x: Expression) -> Expression:
+    """To the range from 0 to 1."""
+    return Below(x, 0, 0, Below(x, 1, x, 1))
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from scipy import stats
 
 import tisim as ts
 from tisim.benchmarks.peer import potentials_folder, start_lammps
-from tisim.forces.zbl import cored_splines
+from tisim.forces.eam.core import cored_splines
 from tisim.formats.eam import read_eam
 from validation.harness import BLUE, ORANGE, all_within, panels, run
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
+from tisim.forces.arguments import atom_tuples, indices, term_name
 from tisim.forces.model import Prepared, Target
-from tisim.forces.molecular.arguments import atom_tuples, indices, term_name
 from tisim.forces.molecular.bonded import FormulaTerm, MapTerm
 
 # From a cubic's values and slopes at 0 and 1 to its coefficients, with the highest power first.

@@ -12,11 +12,11 @@ from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter, Placed, Placement, gather_table
 from tisim.fields.mesh import Mesh
-from tisim.forces.amoeba import tables
 from tisim.forces.amoeba.polarization import Polarization
+from tisim.forces.amoeba.slow_term import SlowTerm, prepared, specials_table, work_space
 from tisim.forces.amoeba.solvent import Kirkwood
+from tisim.forces.arguments import atom_tuples, indices, not_negative_by_atom, term_name
 from tisim.forces.model import Prepared, Target
-from tisim.forces.molecular.arguments import atom_tuples, indices, term_name
 from tisim.forces.molecular.ewald import background_energy, check_periodic, ewald_mesh
 from tisim.kernels.amoeba.forces import multipole_formula
 from tisim.kernels.amoeba.frames import Axes
@@ -31,7 +31,7 @@ _ATOMS_NEEDED = np.array([2, 2, 3, 3, 1, 0])
 _EWALD_TOLERANCE = 1e-4
 
 
-class Multipoles(tables.SlowTerm):
+class Multipoles(SlowTerm):
     """AMOEBA's electrostatics: the System's charges, dipoles and quadrupoles in local frames, and induced dipoles.
 
     Permanent moments that are one to four bonds apart count 0, 0, 0.4 and 0.8 times, and none polarizes its own group.
@@ -97,11 +97,11 @@ class Multipoles(tables.SlowTerm):
         local = checks.finite_array("dipoles", dipoles, (None, 3))
         count = len(local)
         alphas, constants = (
-            tables.not_negative("polarizabilities", polarizabilities, count),
-            tables.not_negative("thole", thole, count),
+            not_negative_by_atom("polarizabilities", polarizabilities, count),
+            not_negative_by_atom("thole", thole, count),
         )
         cubes = (
-            np.sqrt(alphas) * (constants > 0) if widths is None else tables.not_negative("widths", widths, count) ** 3
+            np.sqrt(alphas) * (constants > 0) if widths is None else not_negative_by_atom("widths", widths, count) ** 3
         )
         labels = np.arange(count) if groups is None else indices("groups", groups, (count,))
         damping = [constants, np.divide(1, cubes, out=np.zeros(count), where=cubes > 0)]
@@ -151,17 +151,17 @@ class Multipoles(tables.SlowTerm):
         self._check_fits(system, self.cutoff)
         owners, slots = np.nonzero(np.arange(count)[:, None] != self._frames[1:].T)
         parameters: list[Parameter | Placed] = [
-            tables.work_space(Plane.COUPLES + 6 * (1 + 2 * orders), range(Plane.MEMORY, Plane.COUPLES)),
+            work_space(Plane.COUPLES + 6 * (1 + 2 * orders), range(Plane.MEMORY, Plane.COUPLES)),
             Placed(self._numbers),
             np.concatenate(self._by_atom + (self.solvent._by_atom if self.solvent else [np.zeros(2 * count)])),
             self._frames.ravel(),
             self.beta,
             *([Placed(self._mesh.parameters)] if self._mesh else [0] * 3),
-            tables.specials_table(self.name, system, self.bonds, 4),
+            specials_table(self.name, system, self.bonds, 4),
             gather_table(self._frames[1 + slots, owners], 4 * owners + slots, count),
         ]
         medium = Medium.PERIODIC if self._mesh else Medium.SOLVENT if self.solvent else Medium.VACUUM
-        return tables.prepared(multipole_formula(medium), parameters, self.cutoff, mesh=self._mesh)
+        return prepared(multipole_formula(medium), parameters, self.cutoff, mesh=self._mesh)
 
     def _numbers(self, placement: Placement) -> list[Parameter]:
         """In the order of `kernels.amoeba.storage.Number`."""

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
-from tisim.forces.amoeba import tables
+from tisim.forces.amoeba.slow_term import SlowTerm, prepared, work_space
+from tisim.forces.arguments import not_negative_by_atom, term_name
 from tisim.forces.model import Prepared, Target
-from tisim.forces.molecular.arguments import term_name
 from tisim.kernels.amoeba.born import LARGEST_RADIUS
 from tisim.kernels.amoeba.dispersion import DISPERSION, Plane
 from tisim.units import kcal_per_mol
@@ -50,7 +50,7 @@ class Kirkwood:
     def __post_init__(self) -> None:
         count = len(checks.finite_array("radii", self.radii, (None,)))
         for name in ("radii", "scales", *["descreening_radii"] * (self.descreening_radii is not None)):
-            object.__setattr__(self, name, tables.not_negative(name, getattr(self, name), count))
+            object.__setattr__(self, name, not_negative_by_atom(name, getattr(self, name), count))
         if self.radii.max(initial=0) >= LARGEST_RADIUS:
             raise InputError(f"radii must be below {LARGEST_RADIUS:g} Å, not {self.radii.max():g}")
         if self.tanh is not None:
@@ -74,7 +74,7 @@ class Kirkwood:
         return [*factors, *((0, 0, 0) if self.tanh is None else self.tanh)]
 
 
-class SolventDispersion(tables.SlowTerm):
+class SolventDispersion(SlowTerm):
     """The dispersion between the atoms and a uniform water around them, after Weeks, Chandler and Andersen.
 
     Args:
@@ -104,7 +104,7 @@ class SolventDispersion(tables.SlowTerm):
         name: str = "solvent_dispersion",
     ) -> None:
         count = len(checks.finite_array("radii", radii, (None,)))
-        own, wells = tables.not_negative("radii", radii, count), tables.not_negative("depths", depths, count)
+        own, wells = not_negative_by_atom("radii", radii, count), not_negative_by_atom("depths", depths, count)
         self._keep(_count=count, offset=checks.number("offset", offset, at_least=0), name=term_name(name))
         rows, alone = [checks.number("overlap", overlap, at_least=0) * own], np.zeros(count)
         for number, (label, site) in enumerate((("oxygen", oxygen), ("hydrogen", hydrogen)), 1):
@@ -120,4 +120,4 @@ class SolventDispersion(tables.SlowTerm):
 
     def _prepare(self, target: Target) -> Prepared:
         self._check_fits(target.system, None)
-        return tables.prepared(DISPERSION, [tables.work_space(Plane.END), np.array([self.offset]), self._by_atom], None)
+        return prepared(DISPERSION, [work_space(Plane.END), np.array([self.offset]), self._by_atom], None)

@@ -10,9 +10,16 @@ from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter, Placed, gather_table
 from tisim.fields.frame import NO_CUTOFF
-from tisim.forces.amoeba import tables
+from tisim.forces.amoeba.slow_term import SlowTerm, prepared, specials_table, work_space
+from tisim.forces.arguments import (
+    atom_tuples,
+    indices,
+    not_negative_by_atom,
+    optional_cutoff,
+    symmetric_table,
+    term_name,
+)
 from tisim.forces.model import Prepared, Target
-from tisim.forces.molecular.arguments import atom_tuples, indices, symmetric_table, term_name
 from tisim.kernels.amoeba.van_der_waals import TAPER_START, Plane, van_der_waals_formula
 from tisim.system import System, lattice
 from tisim.system.arguments import Integers
@@ -21,7 +28,7 @@ _TAIL_END, _TAIL_CELLS_AN_A = 200.0, 20  # as in OpenMM
 _STRETCH = 1.3  # the list allows for sites that move so much farther from their atoms
 
 
-class BufferedVanDerWaals(tables.SlowTerm):
+class BufferedVanDerWaals(SlowTerm):
     """Halgren's ε (1.07/(x + 0.07))⁷ (1.12/(x⁷ + 0.12) - 2), with x = r/size, tapered over the cutoff's last tenth.
 
     Args:
@@ -70,10 +77,10 @@ class BufferedVanDerWaals(tables.SlowTerm):
             _count=count,
             sizes=symmetric_table("sizes", sizes, rows),
             depths=symmetric_table("depths", depths, rows),
-            cutoff=None if cutoff is None else checks.positive("cutoff, unless None,", cutoff),
+            cutoff=optional_cutoff(cutoff),
             parents=np.arange(count) if parents is None else indices("parents", parents, (count,)),
-            reductions=tables.not_negative("reductions", reductions, count),
-            scales=tables.not_negative("scales", scales, count),
+            reductions=not_negative_by_atom("reductions", reductions, count),
+            scales=not_negative_by_atom("scales", scales, count),
             excluded=None if excluded is None else atom_tuples("excluded", excluded, 2),
             potential=checks.one_of("potential", potential, ("buffered", "lennard-jones")),
         )
@@ -99,24 +106,23 @@ class BufferedVanDerWaals(tables.SlowTerm):
         present, types = np.unique(self.types, return_inverse=True)
         sizes, depths = (table[np.ix_(present, present)] for table in (self.sizes, self.depths))
         sizes, depths = np.where(sizes > 0, sizes, 1), depths * (sizes > 0)
-        tail = self._tail(sizes, depths, np.bincount(types), system) if self.tail else 0
+        tail = self._tail(sizes, depths, np.bincount(types)) if self.tail else 0
         numbers = np.concatenate(
             [[self.cutoff or NO_CUTOFF, tail, len(present)], np.dstack([1 / sizes, depths]).ravel()]
         )
         children = np.flatnonzero(self.reductions != 1)
         parameters: list[Parameter | Placed] = [
-            tables.work_space(Plane.END),
+            work_space(Plane.END),
             numbers,
             np.concatenate([self.reductions, self.scales]),
             np.concatenate([types, self.parents]),
             *[0] * 4,
-            tables.specials_table(self.name, system, self.excluded, 2 if self.excluded is None else 1),
+            specials_table(self.name, system, self.excluded, 2 if self.excluded is None else 1),
             gather_table(self.parents[children], children, len(system)),
         ]
         formula = van_der_waals_formula(is_buffered=self.potential == "buffered", has_cutoff=self.cutoff is not None)
-        return tables.prepared(
-            formula, parameters, self.cutoff and self.cutoff + 2 * _STRETCH * self._largest_offset(system)
-        )
+        reach = self.cutoff and self.cutoff + 2 * _STRETCH * self._largest_offset(system)
+        return prepared(formula, parameters, reach, has_tail=self.tail)
 
     def _largest_offset(self, system: System) -> float:
         bonds = system.positions - system.positions[self.parents]
@@ -124,18 +130,16 @@ class BufferedVanDerWaals(tables.SlowTerm):
         farthest = float((np.abs(1 - self.reductions) * np.linalg.norm(bonds, axis=1)).max())
         return math.ceil(20 * farthest) / 20  # so that it seldom changes when the system is edited
 
-    def _tail(self, sizes: Floats, depths: Floats, population: Integers, system: System) -> float:
+    def _tail(self, sizes: Floats, depths: Floats, population: Integers) -> float:
         """For each atom, times the volume."""
         assert self.cutoff is not None
-        if not all(system.periodic):
-            raise InputError(f"the tail correction of {self.name} needs a box that is periodic along every axis")
         start = TAPER_START * self.cutoff
         edges = np.linspace(start, max(_TAIL_END, 2 * start), int(_TAIL_CELLS_AN_A * max(_TAIL_END - start, start)) + 1)
         r = (edges[1:] + edges[:-1]) / 2
         t = np.minimum((r - start) / (self.cutoff - start), 1)
         weights = r**2 * t**3 * (10 + t * (6 * t - 15)) * np.diff(edges)
         integrals = np.array([self._shape(r / row[:, None]) @ weights for row in sizes])
-        return float(2 * math.pi * population @ (depths * integrals) @ population / len(system))
+        return float(2 * math.pi * population @ (depths * integrals) @ population / self._count)
 
     def _shape(self, x: Floats) -> Floats:
         if self.potential == "buffered":

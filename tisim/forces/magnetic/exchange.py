@@ -3,22 +3,21 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from tisim import checks
 from tisim.errors import InputError
-from tisim.forces import iron
+from tisim.forces.eam import iron
+from tisim.forces.magnetic.species import check_only_iron_is_magnetic, magnetic_pairs
 from tisim.forces.model import Prepared, Target, Term
-from tisim.forces.pair_parameters import PairValues
-from tisim.forces.pair_potential import PairPotential
-from tisim.forces.pair_table import PairTable
+from tisim.forces.pair.parameters import PairValues
+from tisim.forces.pair.potential import PairPotential
+from tisim.forces.pair.table import PairTable
 from tisim.kernels.scope import Formula
 from tisim.kernels.terms.exchange import RADIAL_CONSTANTS, cubic_decay, exchange_formula
-from tisim.system import System, element_of
 from tisim.units import G_FACTOR
 
 # The factor on J, and whether it multiplies unit vectors rather than moments.
 _CONVENTIONS = {"lammps": (1.0, True), "vampire": (1.0, True), "tb2j": (2.0, True), "spilady": (G_FACTOR**-2, False)}
+_IRON_STRENGTH, _IRON_CUTOFF = 0.870, 3.75  # eV, Å; Ma, Woo and Dudarev, Phys. Rev. B 78, 024434 (2008)
 _BETHE_SLATER = "4*a * (r/delta)^2 * (1 - gamma*(r/delta)^2) * exp(-(r/delta)^2)"
 
 
@@ -48,20 +47,20 @@ class Exchange(Term):
     def __init__(
         self, expression: str, cutoff: PairValues, *, convention: str, offset: bool, **parameters: PairValues
     ) -> None:
-        self._set_up(Radial(expression, cutoff, **parameters), cutoff, convention, offset)
+        self._set_up(_Radial(expression, cutoff, **parameters), cutoff, convention, offset)
 
     @classmethod
     def builtin(cls, element: str, *, offset: bool = True) -> "Exchange":
         """For "Fe": J(r) = 0.870 eV (1 - r / 3.75 Å)³, in SPILADY's convention. Only iron may have moments."""
         checks.one_of("the element of a built-in Exchange", element, ["Fe"])
-        return cls._blank("builtin", element, offset=offset)._set_up(None, iron.EXCHANGE_CUTOFF, "spilady", offset)
+        return cls._blank("builtin", element, offset=offset)._set_up(None, _IRON_CUTOFF, "spilady", offset)
 
     @classmethod
     def bethe_slater(
         cls, a: PairValues, gamma: PairValues, delta: PairValues, cutoff: PairValues, *, offset: bool
     ) -> "Exchange":
         """J = 4a (r/δ)² (1 - γ (r/δ)²) exp(-(r/δ)²), with a in eV and δ in Å, as LAMMPS's `spin/exchange` has it."""
-        radial = Radial(_BETHE_SLATER, cutoff, a=a, gamma=gamma, delta=delta)
+        radial = _Radial(_BETHE_SLATER, cutoff, a=a, gamma=gamma, delta=delta)
         term = cls._blank("bethe_slater", a, gamma, delta, cutoff, offset=offset)
         return term._set_up(radial, cutoff, "lammps", offset)
 
@@ -85,8 +84,8 @@ class Exchange(Term):
         factor, unit_vectors = _CONVENTIONS[self.convention]
         if self._radial is None:
             check_only_iron_is_magnetic(self, target.system)
-            of_j = Prepared(Formula(pair=cubic_decay), [1 / iron.EXCHANGE_CUTOFF], iron.EXCHANGE_CUTOFF, iron.SKIN)
-            factor *= iron.EXCHANGE_STRENGTH
+            of_j = Prepared(Formula(pair=cubic_decay), [1 / _IRON_CUTOFF], _IRON_CUTOFF, iron.SKIN)
+            factor *= _IRON_STRENGTH
         else:
             of_j = self._radial._prepare(replace(target, needed=magnetic_pairs(target.system)))
         return replace(
@@ -97,7 +96,7 @@ class Exchange(Term):
         )
 
 
-class Radial(PairPotential):
+class _Radial(PairPotential):
     """A function of distance alone."""
 
     _title = "Exchange"
@@ -108,15 +107,3 @@ class Radial(PairPotential):
         super().__init__(expression, cutoff, **parameters)
         if self._uses_charges:
             raise InputError("exchange cannot depend on charges")
-
-
-def magnetic_pairs(system: System) -> Any:
-    """For each species pair, whether both have atoms with moments."""
-    has_moments = np.bincount(system.types, system.moments.any(axis=1)) > 0
-    return np.outer(has_moments, has_moments)
-
-
-def check_only_iron_is_magnetic(term: Term, system: System) -> None:
-    for index in np.flatnonzero(magnetic_pairs(system).diagonal()):
-        if element_of(system.labels[index]) != "Fe":
-            raise InputError(f"{term!r} is for iron, but atoms of species {system.labels[index]!r} have moments")

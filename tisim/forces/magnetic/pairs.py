@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from tisim import checks
 from tisim.errors import InputError
-from tisim.forces.magnetic.exchange import magnetic_pairs
-from tisim.forces.magnetic.sites import components, unit_vectors
+from tisim.forces.arguments import components, unit_vector, unit_vectors
+from tisim.forces.magnetic.species import magnetic_pairs
 from tisim.forces.model import Prepared, Target
-from tisim.forces.pair_parameters import PairValues, checked_by_pair, pair_matrix, skin_for
-from tisim.forces.radial import RadialTerm, not_negative
+from tisim.forces.pair.parameters import PairValues, checked_by_pair, checked_cutoff, pair_matrix, skin_for
+from tisim.forces.pair.radial import RadialTerm
 from tisim.units import BOHR_MAGNETON, joule
 
 _DIPOLAR = 1.25663706212e-6 / (4 * math.pi) * BOHR_MAGNETON**2 / joule * 1e30  # eV Å³ between two μB
@@ -34,7 +34,7 @@ class SpinPairTerm(RadialTerm):
         self._keep(
             _energy=energy.xreplace({parse.symbol(name): meaning for name, meaning in magnetic.SHORTHANDS.items()}),
             parameters=MappingProxyType(checked | own),
-            cutoff=checked_by_pair("cutoff", cutoff, not_negative if isinstance(cutoff, Mapping) else checks.positive),
+            cutoff=checked_cutoff(cutoff),
         )
 
     def _prepare(self, target: Target) -> Prepared:
@@ -121,7 +121,7 @@ class DMI(SpinPairTerm):
         d, own = vector("e"), {}
         if normal is not None:
             d = d.cross(vector("_n"))
-            own = components("_n", unit_vectors("normal", checks.finite_array("normal", normal, (3,))))
+            own = components("_n", unit_vector("normal", normal))
         energy = -_radial(expression, parameters) * d.dot(vector("si").cross(vector("sj")))
         self._set_up(energy, cutoff, parameters, **own)
 

@@ -1,6 +1,5 @@
 """Terms in one spin."""
 
-import numbers
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from tisim import checks
 from tisim.errors import InputError
-from tisim.forces.external import per_atom_tables
-from tisim.forces.magnetic.exchange import check_only_iron_is_magnetic
+from tisim.forces.arguments import by_row, components, optional_group, unit_vectors
+from tisim.forces.magnetic.species import check_only_iron_is_magnetic
 from tisim.forces.model import Prepared, Target, Term
-from tisim.system import Selection, System, as_selection
+from tisim.forces.per_atom import per_atom_tables
+from tisim.system import Selection, System
 from tisim.units import G_FACTOR
 
 SiteValues = ArrayLike | Mapping[str, float]
@@ -34,7 +34,7 @@ class SiteTerm(Term):
         if taken := values.keys() & set(SITE_VARIABLES):
             raise InputError(f"{min(taken)!r} cannot name a parameter of a magnetic term")
         names = {str(name) for name in energy.free_symbols}
-        group = None if group is None else as_selection("group", group)
+        group = optional_group(group)
         self._keep(_energy=energy, _values={name: _checked(name, one) for name, one in values.items()}, group=group)
         self._keep(
             _is_external=bool(names & set("xyz")), _does_work="t" in names or bool(group is not None and group.follows)
@@ -182,23 +182,10 @@ class Landau(SiteTerm):
         return super()._prepare(target)
 
 
-def unit_vectors(name: str, given: Any) -> checks.Floats:
-    """One vector, or several as rows."""
-    vectors = checks.finite_array(name, given, (None, 3) if np.ndim(np.array(given, object)) == 2 else (3,))
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    if not lengths.all():
-        raise InputError(f"{name} must not be zero")
-    return np.asarray(vectors / lengths)
-
-
-def components(name: str, vectors: checks.Floats) -> dict[str, Any]:
-    return {name + axis: part for axis, part in zip("xyz", vectors.T, strict=True)}
-
-
 def _checked(name: str, value: Any) -> Any:
     name = name.strip("_")
     if isinstance(value, Mapping):
         if not value or not all(isinstance(label, str) for label in value):
             raise InputError(f"the keys of {name} must be species, such as 'Fe'")
         return {label: checks.number(f"{name}[{label!r}]", one) for label, one in value.items()}
-    return checks.number(name, value) if isinstance(value, numbers.Real) else checks.finite_array(name, value, (None,))
+    return by_row(name, value)

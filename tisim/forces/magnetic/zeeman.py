@@ -7,12 +7,13 @@ from numpy.typing import ArrayLike
 
 from tisim import checks
 from tisim.errors import InputError
-from tisim.forces.magnetic.sites import SiteTerm, components, unit_vectors
+from tisim.forces.arguments import components, optional_group, unit_vector
+from tisim.forces.magnetic.sites import SiteTerm
 from tisim.forces.model import Prepared, Target, Term
 from tisim.kernels.terms.spin_transfer import SPIN_TRANSFER
 from tisim.kernels.terms.zeeman import ZEEMAN
 from tisim.schedules import Schedule, Varying, scaled, varying
-from tisim.system import Selection, as_selection
+from tisim.system import Selection
 from tisim.units import BOHR_MAGNETON
 
 
@@ -76,10 +77,10 @@ class SpinTransfer(Term):
         group: Selection | None = None,
     ) -> None:
         self._keep(
-            polarization=unit_vectors("polarization", checks.finite_array("polarization", polarization, (3,))),
+            polarization=unit_vector("polarization", polarization),
             damping_like=varying("damping_like", damping_like),
             field_like=varying("field_like", field_like),
-            group=None if group is None else as_selection("group", group),
+            group=optional_group(group),
         )
 
     def _prepare(self, target: Target) -> Prepared:

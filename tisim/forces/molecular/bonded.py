@@ -12,9 +12,9 @@ from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter, Scratch, gather_table
-from tisim.forces.external import per_atom_tables
+from tisim.forces.arguments import atom_tuples, by_row, check_atoms_exist, indices, term_name
 from tisim.forces.model import Prepared, Target, Term
-from tisim.forces.molecular.arguments import atom_tuples, by_row, check_atoms_exist, indices, term_name
+from tisim.forces.per_atom import per_atom_tables
 from tisim.kernels.molecular.tuples import DETAIL_WORDS
 from tisim.kernels.scope import Formula
 from tisim.system import Selection, as_selection

@@ -14,8 +14,8 @@ from tisim.errors import InputError
 from tisim.fields.arrays import Placed
 from tisim.fields.mesh import Mesh
 from tisim.forces.model import Prepared, Target
-from tisim.forces.molecular.evaluation import NonbondedTerm
 from tisim.forces.molecular.ewald import background_energy, check_periodic, ewald_mesh
+from tisim.forces.molecular.nonbonded import NonbondedTerm
 
 _OPTIONS = {
     "pme": ("tolerance", "beta", "grid", "order"),

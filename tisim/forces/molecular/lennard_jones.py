@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
+from tisim.forces.arguments import indices, symmetric_table
 from tisim.forces.model import Prepared, Target
-from tisim.forces.molecular.arguments import indices, symmetric_table
-from tisim.forces.molecular.evaluation import NonbondedTerm
+from tisim.forces.molecular.nonbonded import NonbondedTerm
 from tisim.system.arguments import Integers
 
 Fixes = Mapping[tuple[int, int], tuple[float, float]]
@@ -140,15 +140,8 @@ class TypedLennardJones(NonbondedTerm):
         of_kind = self.types[np.unique(target.kinds, return_index=True)[1]]
         tail = np.zeros(2)
         if self.tail:
-            if not all(target.system.periodic):
-                raise InputError(f"the tail correction of {self.name} needs a box that is periodic along every axis")
-            tail = (
-                2
-                * math.pi
-                * len(self.types)
-                * self._mean_coefficients()
-                @ cutoffs.dispersion_tails(width, scheme, values)
-            )
+            integrals = cutoffs.dispersion_tails(width, scheme, values)
+            tail = 2 * math.pi * len(self.types) * self._mean_coefficients() @ integrals
         parameters += [self._tables[:, of_kind][:, :, of_kind].ravel(), len(of_kind), *tail.tolist()]
         formula = lennard_jones_formula(functions, width, modifies=modifies)
         return self._prepared(formula, parameters, target, has_tail=self.tail, reads_classes=modifies)

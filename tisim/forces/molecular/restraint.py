@@ -5,9 +5,10 @@ import numpy as np
 from tisim import checks
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter, Placed, Placement
+from tisim.forces.arguments import optional_group
 from tisim.forces.model import Prepared, Target, Term
 from tisim.kernels.terms.restraint import RESTRAINT
-from tisim.system import Selection, System, as_selection
+from tisim.system import Selection, System
 
 
 class Restraint(Term):
@@ -39,7 +40,7 @@ class Restraint(Term):
             raise InputError(f"reference must be a System, such as sim.snapshot(), not a {type(reference).__name__}")
         if not isinstance(axes, str) or not axes or set(axes) - set("xyz"):
             raise InputError(f'axes must be some of the letters of "xyz", not {axes!r}')
-        group = None if group is None else as_selection("group", group)
+        group = optional_group(group)
         self._keep(reference=reference, group=group, axes=axes, _does_work=group is not None and group.follows)
         self._keep(k=checks.number("k", k, at_least=0), slack=checks.number("slack", slack, at_least=0))
 

@@ -10,8 +10,8 @@ from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.rigging import Rig, Sites
+from tisim.forces.arguments import atom_tuples, by_row, check_atoms_exist
 from tisim.forces.model import Part
-from tisim.forces.molecular.arguments import atom_tuples, by_row, check_atoms_exist
 from tisim.kernels.molecular.sites import MOST_PARENTS, Kind
 from tisim.system import Selection, System, select
 from tisim.system.arguments import Integers, repeated_bonds

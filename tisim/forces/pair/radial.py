@@ -10,15 +10,11 @@ from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.forces.model import Term
-from tisim.forces.pair_parameters import PairValues, checked_by_pair, pair_matrix
+from tisim.forces.pair.parameters import PairValues, checked_by_pair, pair_matrix
 from tisim.system import System
 
 if TYPE_CHECKING:
     from tisim.formulas.program import Program
-
-
-def not_negative(name: str, value: Any) -> float:
-    return checks.number(name, value, at_least=0)
 
 
 class RadialTerm(Term):

@@ -10,7 +10,7 @@ from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.forces.curves import Curve, curve_of
-from tisim.forces.pair_parameters import by_label_pair, checked_by_pair
+from tisim.forces.pair.parameters import by_label_pair, checked_by_pair
 from tisim.formats.eam import EAMTables
 
 _KNOTS = 5000

@@ -9,8 +9,8 @@ from tisim import checks
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter
 from tisim.fields.frame import NO_CUTOFF
+from tisim.forces.arguments import optional_cutoff, term_name
 from tisim.forces.model import Prepared, Target, Term
-from tisim.forces.molecular.arguments import term_name
 from tisim.kernels.scope import Formula
 
 _OUTER_SKIN, _INNER_SKIN = 0.45, 0.2  # as shares of the cutoff
@@ -21,9 +21,7 @@ class NonbondedTerm(Term):
     evaluation: str
 
     def _set_up(self, cutoff: Any, evaluation: Any, name: Any) -> None:
-        self._keep(
-            cutoff=None if cutoff is None else checks.positive("cutoff, unless None,", cutoff), name=term_name(name)
-        )
+        self._keep(cutoff=optional_cutoff(cutoff), name=term_name(name))
         self._keep(evaluation=checks.one_of("evaluation", evaluation, ("direct", "table")))
         if cutoff is None and evaluation == "table":
             raise InputError('evaluation="table" needs a cutoff')

@@ -1,4 +1,4 @@
-"""The parameters of the built-in iron, which is SPILADY's."""
+"""The built-in iron's embedded-atom functions, which are SPILADY's."""
 
 import functools
 
@@ -12,7 +12,6 @@ from tisim.kernels.terms.iron import CORE_END, IRON_EAM, JOINT_END, ZBL_SCREENIN
 
 CUTOFF = 4.1  # Å
 SKIN = 0.42  # Å; the list then ends between the third and the fourth shell
-EXCHANGE_STRENGTH, EXCHANGE_CUTOFF = 0.870, 3.75  # eV, Å; Ma, Woo and Dudarev, Phys. Rev. B 78, 024434 (2008)
 
 # Dudarev and Derlet: sums of height × (knot - r)³ for r below the knot.
 DENSITY_TERMS = (

@@ -9,6 +9,7 @@ import numpy as np
 from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
+from tisim.forces.arguments import not_negative
 
 PairValues = float | Mapping[Any, float]
 Mixing = str | Mapping[str, str] | None
@@ -57,6 +58,11 @@ def checked_by_pair(name: str, values: Any, check: Callable[[str, Any], Any], me
             raise InputError(f"{name} has a negative value, which has no geometric mean")
         checked = {(a, b): _MEANS[mean](alone[a], alone[b]) for a in alone for b in alone if a < b} | checked
     return MappingProxyType(checked)
+
+
+def checked_cutoff(values: Any, mean: str | None = None) -> Any:
+    """In a dict, a cutoff of 0 leaves a species pair out."""
+    return checked_by_pair("cutoff", values, not_negative if isinstance(values, Mapping) else checks.positive, mean)
 
 
 def by_label_pair(name: str, values: Any, labels: Sequence[str], needed: Any = True) -> list[list[Any]]:

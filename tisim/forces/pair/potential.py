@@ -9,11 +9,19 @@ import numpy as np
 from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
+from tisim.forces.arguments import not_negative
 from tisim.forces.model import Prepared, Target
-from tisim.forces.pair_parameters import Mixing, PairValues, checked_by_pair, mixing_rules, pair_matrix, skin_for
-from tisim.forces.radial import RadialTerm, not_negative
+from tisim.forces.pair.parameters import (
+    Mixing,
+    PairValues,
+    checked_by_pair,
+    checked_cutoff,
+    mixing_rules,
+    pair_matrix,
+    skin_for,
+)
+from tisim.forces.pair.radial import RadialTerm
 from tisim.kernels.scope import Weights
-from tisim.system import System
 
 
 class PairPotential(RadialTerm):
@@ -39,6 +47,7 @@ class PairPotential(RadialTerm):
     switch: PairValues | None
     tail: bool
     _weights: ClassVar[Weights] = Weights.LJ
+    _self_energy = 0.0  # for each e² of an atom's charge
 
     def __init__(
         self,
@@ -53,9 +62,8 @@ class PairPotential(RadialTerm):
     ) -> None:
         means = mixing_rules(mixing, [*parameters, "cutoff", "switch"])
         self._read(expression, parameters, means)
-        check_cutoff = not_negative if hasattr(cutoff, "items") else checks.positive
         self._keep(
-            cutoff=checked_by_pair("cutoff", cutoff, check_cutoff, means.get("cutoff")),
+            cutoff=checked_cutoff(cutoff, means.get("cutoff")),
             shift=shift if shift == "force" else checks.flag('shift, unless "force",', shift),
             switch=None if switch is None else checked_by_pair("switch", switch, not_negative, means.get("switch")),
             tail=checks.flag("tail", tail),
@@ -79,10 +87,6 @@ class PairPotential(RadialTerm):
         cutoffs = pair_matrix(f"{self._title}'s cutoff", self.cutoff, target.system.labels, target.needed)
         return np.where(target.needed, cutoffs, 0)
 
-    def _self_energy(self) -> float:
-        """For each e² of an atom's charge."""
-        return 0.0
-
     def _prepare(self, target: Target) -> Prepared:
         from tisim.formulas.radial import radial_program
         from tisim.kernels.terms.radial import pair_formula
@@ -94,25 +98,23 @@ class PairPotential(RadialTerm):
         acts, population = cutoffs > 0, np.bincount(system.types)
         values: dict[str, Any] = self._matrices(system, acts) | {"_cutoff": cutoffs, "_shift": self.shift is True}
         if self.switch is not None:
-            values["_switch"] = pair_matrix(f"{type(self).__name__}'s switch", self.switch, system.labels, acts)
+            values["_switch"] = pair_matrix(f"{self._title}'s switch", self.switch, system.labels, acts)
             if (values["_switch"] >= cutoffs)[acts].any():
                 raise InputError(f"the switch of {self!r} must be below its cutoff for every species pair")
         own = np.zeros((len(population), 3))
-        own[:, 2] = self._self_energy()
+        own[:, 2] = self._self_energy
         if self.tail:
-            own[:, :2] = np.einsum("abk,b->ak", self._tail_integrals(system, values), population)
+            own[:, :2] = np.einsum("abk,b->ak", self._tail_integrals(values), population)
         program = radial_program(self._energy, self._ending)
         parameters = [own.ravel(), self._table(program, values, system, acts)]
         by_species = self._differs_by_species(system, self.cutoff, self.switch) or not acts.all()
         formula = pair_formula(program, self._weights)
         return Prepared(formula, parameters, cutoffs, skin_for(cutoffs, population), by_species, self.tail)
 
-    def _tail_integrals(self, system: System, values: dict[str, Any]) -> Floats:
+    def _tail_integrals(self, values: dict[str, Any]) -> Floats:
         """For each species pair, the energy and virial per atom that the cutoff leaves out, at unit density."""
         from tisim.formulas.radial import tail_integrals
 
-        if not all(system.periodic):
-            raise InputError(f"the tail correction of {self!r} needs a box that is periodic along every axis")
         integrals = np.zeros((*values["_cutoff"].shape, 2))
         for a, b in np.argwhere(values["_cutoff"] > 0):
             of_pair = {name: float(np.broadcast_to(value, integrals.shape[:2])[a, b]) for name, value in values.items()}

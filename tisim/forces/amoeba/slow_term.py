@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter, Placed, Placement, Scratch, gather_table
 from tisim.fields.frame import widths_of
+from tisim.forces.arguments import check_atoms_exist
 from tisim.forces.model import Prepared, Term
-from tisim.forces.molecular.arguments import by_row, check_atoms_exist
 from tisim.kernels.amoeba.planes import APART_BITS, plane_start
 from tisim.kernels.scope import Formula
 from tisim.system import System
@@ -69,11 +68,3 @@ def specials_table(owner: str, system: System, pairs: Integers | None, depth: in
     apart.sort_indices()
     atoms = np.repeat(np.arange(len(system)), np.diff(apart.indptr))
     return gather_table(atoms, apart.indices.astype(np.int64) << APART_BITS | apart.data, len(system))
-
-
-def not_negative(name: str, given: Any, count: int) -> Floats:
-    """From a number, or one for each atom."""
-    values = np.broadcast_to(by_row(name, given, count), count)
-    if (values < 0).any():
-        raise InputError(f"{name} cannot be negative, but that of atom {values.argmin()} is {values.min():g}")
-    return values

@@ -9,8 +9,9 @@ import numpy as np
 from tisim import checks
 from tisim.errors import InputError
 from tisim.fields.arrays import Parameter
-from tisim.forces import iron, zbl
-from tisim.forces.eam_functions import sampled_tables
+from tisim.forces.eam import iron
+from tisim.forces.eam.core import checked_radii, cored_splines
+from tisim.forces.eam.functions import sampled_tables
 from tisim.forces.model import Prepared, Target, Term
 from tisim.forces.splines import through_knots
 from tisim.formats.eam import EAMTables, read_eam
@@ -109,7 +110,7 @@ class EAM(Term):
         """
         if self._tables is None:
             raise InputError(f"{self!r} has a ZBL core already, within 1.8 Å and joined at 2 Å; use it as it is")
-        return self._of(self._tables, self._source, zbl.checked_radii(self._tables, inner, outer))
+        return self._of(self._tables, self._source, checked_radii(self._tables, inner, outer))
 
     def __repr__(self) -> str:
         return f"EAM.{self._source}" + (f".with_zbl{self._core}" if self._core else "")
@@ -132,7 +133,7 @@ def _splined(tables: EAMTables, used: Sequence[int], core: tuple[Any, Any] | Non
         from_i, pair = (through_knots(one[np.ix_(kept, kept)]) for one in (tables.density, tables.r_times_pair))
         spacing = tables.dr
     else:
-        from_i, pair, spacing = zbl.cored_splines(tables, kept, core)
+        from_i, pair, spacing = cored_splines(tables, kept, core)
     radial = [from_i.swapaxes(0, 1), pair] + [from_i] * alloy
     embedding = through_knots(tables.embedding[kept])
     parameters: list[Parameter] = [

@@ -7,9 +7,10 @@ import numpy as np
 
 from tisim import checks
 from tisim.errors import InputError
+from tisim.forces.arguments import not_negative
 from tisim.forces.model import Prepared, Target
-from tisim.forces.pair_parameters import PairValues
-from tisim.forces.radial import RadialTerm, not_negative
+from tisim.forces.pair.parameters import PairValues
+from tisim.forces.pair.radial import RadialTerm
 
 _ANY_LENGTH = 1e14  # Å
 

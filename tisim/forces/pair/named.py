@@ -9,9 +9,9 @@ import numpy as np
 from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
-from tisim.forces.pair_parameters import Mixing, PairValues
-from tisim.forces.pair_potential import PairPotential
-from tisim.forces.radial import not_negative
+from tisim.forces.arguments import not_negative
+from tisim.forces.pair.parameters import Mixing, PairValues
+from tisim.forces.pair.potential import PairPotential
 from tisim.forces.zbl import SCREENING, strengths_and_lengths
 from tisim.kernels.scope import Weights
 from tisim.system import System, element_of
@@ -154,7 +154,4 @@ class DampedCoulomb(PairPotential):
         super().__init__(f"{COULOMB!r} * qi*qj * erfc(alpha*r)/r", cutoff, shift="force", alpha=alpha)
         gaussian = alpha / math.sqrt(math.pi)
         at_cutoff = math.erfc(alpha * cutoff) / cutoff + gaussian * math.exp(-((alpha * cutoff) ** 2))
-        self._keep(_own=-COULOMB * (at_cutoff + gaussian))
-
-    def _self_energy(self) -> float:
-        return float(vars(self)["_own"])
+        self._keep(_self_energy=-COULOMB * (at_cutoff + gaussian))

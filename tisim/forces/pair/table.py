@@ -12,8 +12,7 @@ from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.forces.curves import Curve, curve_of
 from tisim.forces.model import Prepared, Target, Term
-from tisim.forces.pair_parameters import PairValues, by_label_pair, checked_by_pair, skin_for
-from tisim.forces.radial import not_negative
+from tisim.forces.pair.parameters import PairValues, by_label_pair, checked_by_pair, checked_cutoff, skin_for
 from tisim.forces.splines import hermite
 from tisim.kernels.terms.pair_table import INTERVALS, PAIR_TABLE
 
@@ -43,11 +42,7 @@ class PairTable(Term):
         self, table: Any, cutoff: PairValues | None = None, *, start: float | None = None, shift: bool = False
     ) -> None:
         curves = checked_by_pair("table", table, lambda name, given: curve_of(name, given, "r"))
-        cutoffs = (
-            None
-            if cutoff is None
-            else checked_by_pair("cutoff", cutoff, not_negative if isinstance(cutoff, Mapping) else checks.positive)
-        )
+        cutoffs = None if cutoff is None else checked_cutoff(cutoff)
         start = None if start is None else checks.number("start", start, at_least=0)
         shift = checks.flag("shift", shift)
         keyed = [given for given in (curves, cutoffs) if isinstance(given, Mapping)]

@@ -1,0 +1,1 @@
+"""The embedded-atom model, and the sources of its functions."""
