@@ -8,6 +8,7 @@ from typing import Any
 from tisim import checks
 from tisim.dynamics import Dynamics, Langevin
 from tisim.engine.state import State
+from tisim.errors import InputError
 from tisim.forces import LennardJones
 from tisim.outputs.quantities import row_of, unit_of
 from tisim.system import System, crystal
@@ -47,23 +48,32 @@ class ReducedUnits:
         return checks.number("pressure", reduced) * self.epsilon / self.sigma**3 * GPA_PER_EV_A3
 
     def crystal(self, structure: str, *, density: float, species: Any = "A", **options: Any) -> System:
-        """A crystal of `density` atoms for each σ³; the options are those of `tisim.crystal`."""
-        cell = crystal(species, structure, a=1.0, mass=self.mass)
+        """A crystal of `density` atoms for each σ³; the options are those of `tisim.crystal`, but for `a` and `c`."""
+        if options.get("c") is not None:
+            raise InputError("c does not combine with density; give the lattice vectors as the structure instead")
+        cell = crystal(species, structure, a=1.0, mass=self.mass, basis=options.get("basis"))
         a = self.sigma * (len(cell) / (cell.volume or 0) / checks.positive("density", density)) ** (1 / 3)
         return crystal(species, structure, a=a, mass=self.mass, **options)
 
     def lennard_jones(self, cutoff: float = 2.5, **options: Any) -> LennardJones:
-        """With ε = σ = 1; `shift` and `tail` are options."""
+        """With ε = σ = 1; `shift`, `switch` and `tail` are options."""
+        if options.get("switch") is not None:
+            options["switch"] = checks.number("switch", options["switch"]) * self.sigma
         return LennardJones(self.epsilon, self.sigma, checks.positive("cutoff", cutoff) * self.sigma, **options)
 
     def dynamics(
-        self, dt: float = 0.005, temperature: float | None = None, *, friction: float = 1.0, **options: Any
+        self, dt: float = 0.005, temperature: float | None = None, *, friction: float | None = None, **options: Any
     ) -> Dynamics:
-        """Velocity Verlet, with a Langevin bath if there is a temperature."""
-        bath = (
-            None if temperature is None else Langevin(self.temperature(temperature), friction=friction / self.time(1))
-        )
-        return Dynamics(self.time(dt), bath, **options)
+        """Velocity Verlet, with a Langevin bath if there is a temperature. Its `friction` is 1 by default.
+
+        The options are those of `Dynamics`, in tisim's own units.
+        """
+        if temperature is None:
+            if friction is not None:
+                raise InputError("friction has no effect without a temperature")
+            return Dynamics(self.time(dt), None, **options)
+        rate = checks.number("friction", 1.0 if friction is None else friction) / self.time(1)
+        return Dynamics(self.time(dt), Langevin(self.temperature(temperature), friction=rate), **options)
 
     def reduce(self, results: Mapping[str, Any] | State) -> dict[str, Any]:
         """A log's columns, or a state's scalars, in reduced units. Energies stay totals over the atoms."""

@@ -261,6 +261,19 @@ def test_a_bond_joins_nearest_images_at_any_length(box):
     )
 
 
+def test_a_bond_with_plain_numbers_joins_unlike_species():
+    water = ts.System(["O", "H", "H"], [(0, 0, 0), (1.5, 0, 0), (0, 2, 0)], bonds=[(0, 1), (0, 2)])
+    assert ts.Simulation(water, ts.HarmonicBond(k=2, r0=1)).state.potential_energy == pytest.approx(0.5**2 + 1)
+
+
+@pytest.mark.quick
+def test_reduced_units_hold_for_a_switch_and_a_basis():
+    lj = ts.ReducedUnits(sigma=2.0)
+    assert lj.lennard_jones(2.5, switch=2.25).switch == 4.5
+    system = lj.crystal("sc", density=0.8, basis=[(0, 0, 0), (0.5, 0.5, 0)], repeat=2)
+    assert len(system) * 2.0**3 / system.volume == pytest.approx(0.8)
+
+
 def test_reduced_units_do_not_depend_on_the_material():
     logs = []
     for lj in (ts.ReducedUnits(), ts.ReducedUnits(epsilon=0.0104, sigma=3.4, mass=39.95)):
@@ -294,6 +307,8 @@ def test_reduced_units_do_not_depend_on_the_material():
         (lambda: ts.PairTable((GRID, lennard_jones(GRID)), 3), "covers 0.8 to 2.5"),
         (lambda: ts.PairTable((GRID, lennard_jones(GRID), -its_force(GRID))), "check their sign"),
         (lambda: ts.EAM.from_functions("Cu", embedding="rho", density="r", pair="r", cutoff=5), "max_density"),
+        (lambda: ts.ReducedUnits().dynamics(friction=2), "friction has no effect"),
+        (lambda: ts.ReducedUnits().crystal("hcp", density=1, c=2), "c does not combine with density"),
     ],
 )
 def test_bad_potentials_are_refused(make, cause):

@@ -31,8 +31,10 @@ def bind_model(model: Model, target: Target) -> Binding:
     if not model.terms:
         raise InputError("a model needs at least one term with an energy")
     kinds = _joint_kinds(model, len(target.system))
-    terms = [term._prepare(replace(target, kinds=kinds)) for term in model.terms]
-    excluded = Excluded([part for part in model if isinstance(part, Exclusions)], target)
+    exclusions = [part for part in model if isinstance(part, Exclusions)]
+    excluded = Excluded(exclusions, target)
+    target = replace(target, kinds=kinds, takes_out=excluded.takes_out if exclusions else None)
+    terms = [term._prepare(target) for term in model.terms]
     rig = rig_of(list(model), target.system)
     check_combination(model, terms, excluded, target.system)
     cutoffs = np.max([term.cutoffs * excluded.species_interact for term in terms], axis=0)

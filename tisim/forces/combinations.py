@@ -78,4 +78,4 @@ def _check_weights(model: Model, terms: Mapping[str, Prepared], excluded: Exclud
 
 
 def _acts_on_pairs(term: Prepared) -> bool:
-    return term.formula.is_pairwise
+    return term.formula.is_pairwise or bool(term.formula.listed)

@@ -1,6 +1,6 @@
 """Pairs that do not interact, or only in part."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,9 @@ class Exclusions(Part):
             lj=checks.finite_array("lj", lj, (3,)),
             coulomb=checks.finite_array("coulomb", coulomb, (3,)),
         )
+        # An iterator is spent now, and would make the part again without its pairs.
+        given = self._given[1]
+        given.update({name: getattr(self, name) for name, value in given.items() if isinstance(value, Iterator)})
         if any(selection.follows for selection in self._selections):
             raise InputError("Exclusions cannot use a region with follow=True")
         if min(*self.lj, *self.coulomb) < 0:
@@ -71,7 +74,7 @@ class Exclusions(Part):
 class Excluded:
     """All the Exclusions of a model, worked out for one system."""
 
-    def __init__(self, parts: Sequence[Any], target: Target) -> None:
+    def __init__(self, parts: Sequence[Exclusions], target: Target) -> None:
         self._system = system = target.system
         self.weights = np.array([[1, *_one_triple(parts, name)] for name in ("lj", "coulomb")], np.float64)
         if (self.weights != 1).any() and not len(system.bonds):
@@ -93,6 +96,16 @@ class Excluded:
         self.headers = (
             np.column_stack([*_group_bits(groups, target), _molecules(within, target)]) if groups or within else None
         )
+
+    def takes_out(self, i: NDArray[Any], j: NDArray[Any]) -> NDArray[np.bool_]:
+        """For each pair of atom indices, whether it is excluded by name, species, group or molecule."""
+        types, count = self._system.types, np.int64(len(self._system))
+        gone = np.isin(count * np.minimum(i, j) + np.maximum(i, j), np.sort(self.pairs, axis=1) @ (count, 1))
+        gone |= ~self.species_interact[types[i], types[j]]
+        if self.headers is not None:
+            groups, avoided, molecules = self.headers.T
+            gone |= (avoided[i] & groups[j] != 0) | ((molecules[i] == molecules[j]) & (molecules[i] != NO_MOLECULE))
+        return gone
 
     def specials(self, depth: int) -> Any:
         """The classes of pairs up to `depth` bonds apart, and the pairs that are excluded by name."""
@@ -136,7 +149,7 @@ def _molecules(within: Sequence[bool | Selection], target: Target) -> NDArray[np
     return np.where(members, np.unique(system.molecules, return_inverse=True)[1], NO_MOLECULE).astype(np.int32)
 
 
-def _one_triple(parts: Sequence[Any], name: str) -> tuple[float, ...]:
+def _one_triple(parts: Sequence[Exclusions], name: str) -> tuple[float, ...]:
     triples = {tuple(getattr(part, name).tolist()) for part in parts} - {(1.0, 1.0, 1.0)}
     if len(triples) > 1:
         raise InputError(f"the model's Exclusions disagree on {name}: {' and '.join(map(str, sorted(triples)))}")

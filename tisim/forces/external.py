@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tisim import checks
+from tisim.errors import InputError
 from tisim.forces.arguments import by_row, components, optional_group, unit_vector
 from tisim.forces.model import Prepared, Target, Term
 from tisim.forces.per_atom import per_atom_tables
@@ -115,6 +116,8 @@ class Wall(_External):
         from tisim.formulas.evaluate import on_host
         from tisim.formulas.parse import Below, symbol
 
+        if taken := parameters.keys() & set(_AXES):
+            raise InputError(f"{min(taken)!r} cannot name a parameter of a Wall")
         [profile] = _parsed([expression], parameters, ("r", "t"))
         direction = unit_vector("normal", normal)
         values = _checked(parameters) | components("_", direction)

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,13 +34,15 @@ class Target:
     """What a term is prepared for. `members` gives the mask of a selection.
 
     Only the species pairs that are `needed` must have parameters, and only those interact. Atoms of one of the
-    `kinds` have the same type in every term.
+    `kinds` have the same type in every term. `takes_out` says of pairs of atoms whether Exclusions remove them, for a
+    term that finds its pairs without the lists.
     """
 
     system: System
     members: Callable[[Selection], NDArray[np.bool_]]
     needed: bool | NDArray[np.bool_] = True
     kinds: NDArray[np.int64] | None = None
+    takes_out: Callable[[NDArray[Any], NDArray[Any]], NDArray[np.bool_]] | None = None
 
 
 @dataclass(frozen=True)
@@ -160,25 +162,27 @@ class Model:
             raise InputError(f"a model can have {MOST_TERMS} terms, not {len(self.terms)}")
         if sum(term.name == "eam" for term in self.terms) > 1:
             raise InputError("a model can have only one EAM term; for several elements use an eam.alloy or eam.fs file")
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+            raise InputError(f"two terms would be called {repeated[0]!r} in state.energies; give one another name=")
 
     def __add__(self, other: "Part | Model") -> "Model":
         return Model(self, other)
 
     def __sub__(self, other: "Part | str") -> "Model":
         """Without a part, given as itself or by its name in `state.energies`."""
-        gone = self[other] if isinstance(other, str) else other
-        if gone not in self._parts:
+        if not isinstance(other, str) and other not in self._parts:
             raise InputError(f"{other!r} is not one of the parts of {self!r}")
-        place = self._parts.index(gone)
+        place = self._place_of(other) if isinstance(other, str) else self._parts.index(other)
         return Model(*self._parts[:place], *self._parts[place + 1 :])
 
     def __getitem__(self, name: str) -> Term:
         """A term, by its name in `state.energies`."""
-        return self.terms[self.names.index(checks.one_of("the name of a term", name, self.names))]
+        return cast(Term, self._parts[self._place_of(name)])
 
     def replace(self, name: str, **changes: Any) -> "Model":
         """With other values for some arguments of one term, as in `model.replace("lennard_jones", cutoff=3)`."""
-        return Model(*(part.replace(**changes) if part is self[name] else part for part in self))
+        place = self._place_of(name)
+        return Model(*self._parts[:place], self[name].replace(**changes), *self._parts[place + 1 :])
 
     def __iter__(self) -> Iterator[Part]:
         return iter(self._parts)
@@ -203,3 +207,8 @@ class Model:
     @property
     def magnetic(self) -> bool:
         return any(term.magnetic for term in self.terms)
+
+    def _place_of(self, name: str) -> int:
+        """Among the parts. One term may be there twice, under two names."""
+        places = [place for place, part in enumerate(self) if isinstance(part, Term)]
+        return places[self.names.index(checks.one_of("the name of a term", name, self.names))]

@@ -24,8 +24,8 @@ def sampled_tables(
     parameters: Mapping[str, Any],
 ) -> EAMTables:
     """`functions` holds the embedding, density and pair functions."""
+    _check_parameters_used(functions, parameters)
     values = {name: checks.number(name, value) for name, value in parameters.items()}
-    _check_parameters_used(functions, values)
 
     def by_element(name: str, variable: str) -> list[Curve]:
         given = functions[name]
@@ -65,7 +65,7 @@ def _on_grid(curve: Curve, x: Floats) -> Floats:
     return curve.sampled(inside) + (curve.slopes(inside) * (x - inside) if curve.slopes else 0)
 
 
-def _check_parameters_used(functions: Mapping[str, Any], parameters: Mapping[str, float]) -> None:
+def _check_parameters_used(functions: Mapping[str, Any], parameters: Mapping[str, Any]) -> None:
     from tisim.formulas.parse import check_all_used, parse
 
     every = [one for given in functions.values() for one in (given.values() if isinstance(given, Mapping) else [given])]

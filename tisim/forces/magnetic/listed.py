@@ -56,6 +56,8 @@ class BondExchange(Term):
             raise InputError(f"{self!r} does not fit a system of {len(target.system):,}; make it for these atoms")
         if len(unbonded := np.flatnonzero((sites < 0) & target.system.moments.any(axis=1))):
             raise InputError(f"atom {unbonded[0]} has a moment, but no site in the unit cell of {self!r}")
+        if target.takes_out:
+            partners = np.where(target.takes_out(np.arange(len(sites))[:, None], partners), -1, partners)
         has_tensors = bool((tensors != tensors[..., :1, :1] * np.eye(3)).any())
         parameters: list[Parameter] = [
             partners.T.ravel(),

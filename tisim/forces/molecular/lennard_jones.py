@@ -17,6 +17,8 @@ from tisim.system.arguments import Integers
 
 Fixes = Mapping[tuple[int, int], tuple[float, float]]
 
+_MINUS_EPSILON = "CHARMM's files list minus epsilon"
+
 
 class TypedLennardJones(NonbondedTerm):
     """a/r¹² - b/r⁶ - c/r⁴, with coefficients for each pair of atom types. `Exclusions(lj=...)` weighs it.
@@ -157,14 +159,20 @@ def _mixed(mixing: str, sigma: Any, epsilon: Any, fixes: Any) -> tuple[Floats, F
     sizes = checks.finite_array("sigma", sigma, (None,))
     depths = checks.finite_array("epsilon", epsilon, sizes.shape)
     if (sizes < 0).any() or (depths < 0).any():
-        raise InputError("sigma and epsilon cannot be negative; CHARMM's files list minus epsilon")
+        raise InputError(f"sigma and epsilon cannot be negative; {_MINUS_EPSILON}")
     size = np.sqrt(np.outer(sizes, sizes)) if mixing == "geometric" else np.add.outer(sizes, sizes) / 2
     depth = np.sqrt(np.outer(depths, depths))
-    if not isinstance(fixes, Mapping | None):
+    fixes = {} if fixes is None else fixes
+    if not isinstance(fixes, Mapping):
         raise InputError(f"nbfix must be a dict such as {{(0, 3): (sigma, epsilon)}}, not {fixes!r}")
-    for pair, values in (fixes or {}).items():
+    for pair, values in fixes.items():
         i, j = indices("a key of nbfix", pair, (2,))
         if max(i, j) >= len(sizes):
             raise InputError(f"nbfix names type {max(i, j)}, but there are only {len(sizes)}")
-        size[i, j], depth[i, j] = size[j, i], depth[j, i] = checks.finite_array("a value of nbfix", values, (2,))
+        fixed = checks.finite_array("a value of nbfix", values, (2,))
+        if (fixed < 0).any():
+            raise InputError(f"nbfix's sigma and epsilon for {pair} cannot be negative; {_MINUS_EPSILON}")
+        if not np.array_equal(fixes.get((j, i), fixed), fixed):
+            raise InputError(f"nbfix has different values for {pair} and {pair[::-1]}, which are the same pair")
+        size[i, j], depth[i, j] = size[j, i], depth[j, i] = fixed
     return 4 * depth * size**12, 4 * depth * size**6

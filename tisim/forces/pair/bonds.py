@@ -27,14 +27,15 @@ class _Bond(RadialTerm):
         system = target.system
         if not len(system.bonds):
             raise InputError(f"{self!r} acts along bonds, and the System has none; give it bonds=")
-        bonded = np.zeros((len(system.labels),) * 2, bool)
+        by_species = self._differs_by_species(system)
+        bonded = np.full((len(system.labels),) * 2, not by_species)  # without species, all read the first pair's entry
         bonded[tuple(system.types[system.bonds].T)] = True
         bonded |= bonded.T
         values = self._matrices(system, bonded)
         longest = values[self._longest] if self._longest else _ANY_LENGTH
         program = radial_program(self._energy, "plain", BEYOND)
         table = self._table(program, {**values, "_cutoff": longest, "_shift": 0, "_beyond": math.inf}, system, bonded)
-        return Prepared(bond_formula(program), [0, table], by_species=self._differs_by_species(system))
+        return Prepared(bond_formula(program), [0, table], by_species=by_species)
 
 
 class HarmonicBond(_Bond):

@@ -48,9 +48,8 @@ def checked_by_pair(name: str, values: Any, check: Callable[[str, Any], Any], me
                 f"the keys of {name} are pairs of species such as ('A', 'B'), not {key!r}; "
                 "a single species needs mixing="
             )
-        first, second = sorted(pair)
         kept = check(f"{name}[{key!r}]", value)
-        if checked.setdefault((first, second), kept) != kept:
+        if checked.setdefault(_key(*pair), kept) != kept:
             raise InputError(f"{name} has different values for {pair} and {pair[::-1]}, which are the same pair")
     if mean:
         alone = {a: value for (a, b), value in checked.items() if a == b}
@@ -70,10 +69,10 @@ def by_label_pair(name: str, values: Any, labels: Sequence[str], needed: Any = T
     if not isinstance(values, Mapping):
         return [[values] * len(labels)] * len(labels)
     wanted = np.argwhere(np.triu(np.broadcast_to(needed, (len(labels), len(labels)))))
-    missing = [(labels[a], labels[b]) for a, b in wanted if (labels[a], labels[b]) not in values]
+    missing = [(labels[a], labels[b]) for a, b in wanted if _key(labels[a], labels[b]) not in values]
     if missing:
         raise InputError(f"{name} has no value for the species pair {', '.join(map(str, missing))}")
-    return [[values.get((min(a, b), max(a, b)), np.nan) for b in labels] for a in labels]
+    return [[values.get(_key(a, b), np.nan) for b in labels] for a in labels]
 
 
 def pair_matrix(name: str, values: PairValues, labels: Sequence[str], needed: Any = True) -> Floats:
@@ -84,3 +83,7 @@ def skin_for(cutoffs: Floats, population: Any) -> float:
     """A share of the cutoff that most pairs have, so that a few large atoms do not lengthen every row."""
     weights = np.outer(population, population)[cutoffs > 0]
     return 0.12 * float(np.exp(np.average(np.log(cutoffs[cutoffs > 0]), weights=weights))) if weights.size else 0.0
+
+
+def _key(first: str, second: str) -> tuple[str, str]:
+    return min(first, second), max(first, second)
