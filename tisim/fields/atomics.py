@@ -13,7 +13,7 @@ import numpy as np
 from tisim import backend
 from tisim.backend.language import ti
 from tisim.errors import BackendError
-from tisim.kernels.analysis.tallies import count_turns
+from tisim.kernels.atomics import count_turns
 
 _SAFE_GROUP, _MOST_GROUPS = 4, 65_500  # a few more hand the baton on
 

@@ -1,7 +1,8 @@
 """The centrosymmetry parameter, from the nearest neighbours."""
 
 from tisim.backend.language import Array, kernel, ti
-from tisim.kernels.analysis.nearest import FAR, vector_in
+from tisim.kernels.analysis.flat import vector_in
+from tisim.kernels.analysis.nearest import FAR
 
 MOST_NEIGHBOURS = 32
 

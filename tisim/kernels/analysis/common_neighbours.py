@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from tisim.backend.language import Array, Template, Value, func, kernel, ti
-from tisim.kernels.analysis.nearest import FAR, vector_in
+from tisim.kernels.analysis.flat import vector_in
+from tisim.kernels.analysis.nearest import FAR
 
 OTHER, FCC, HCP, BCC, ICOSAHEDRAL = range(5)
 CLOSE_PACKED_SHELL, BCC_SHELL = 12, 14

@@ -1,7 +1,7 @@
 """Compares a vector of each atom with what it was at earlier times."""
 
 from tisim.backend.language import Array, Template, kernel, ti
-from tisim.kernels.analysis.nearest import vector_in
+from tisim.kernels.analysis.flat import vector_in
 
 
 @kernel

@@ -3,9 +3,8 @@
 What works on them afterwards needs no block and no geometry, and so is compiled once.
 """
 
-from typing import Any
-
 from tisim.backend.language import Array, Template, Value, func, kernel, ti
+from tisim.kernels.analysis.flat import vector_in
 from tisim.kernels.rows import is_listed, visit_pairs
 from tisim.kernels.stages import PER_ATOM, Stage, always
 
@@ -21,11 +20,6 @@ FAR = 1e15  # Å; how far away a neighbour is that was not found
 def write_head(integers: Array, head: Array):
     for k in range(head.shape[0]):
         integers[k] = head[k]
-
-
-@func
-def vector_in(reals: Template, first: Value, slot: Value) -> Any:
-    return ti.Vector([reals[first + 3 * slot + axis] for axis in ti.static(range(3))])
 
 
 @func

@@ -1,7 +1,8 @@
 """Atoms on the sites of a reference crystal."""
 
 from tisim.backend.language import Array, kernel, ti
-from tisim.kernels.analysis.nearest import FAR, vector_in
+from tisim.kernels.analysis.flat import vector_in
+from tisim.kernels.analysis.nearest import FAR
 
 
 @kernel

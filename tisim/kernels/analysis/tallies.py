@@ -3,7 +3,7 @@
 A tally is two words, low and high, for each limb of a fixed-point number. Not every device has 64-bit atomics.
 """
 
-from tisim.backend.language import Array, Template, Value, func, kernel, ti
+from tisim.backend.language import Template, Value, func, ti
 
 LIMB_BITS = 30
 
@@ -25,11 +25,3 @@ def add_fraction(words: Template, word: Value, value: Value, limbs: Template) ->
         whole = ti.floor(rest + 0.5)
         add_whole(words, word + 2 * limb, ti.cast(whole, ti.i32))
         rest -= whole
-
-
-@kernel
-def count_turns(counts: Array):
-    """Every count must come to the length of the array."""
-    for _ in range(counts.shape[0]):
-        for turn in range(counts.shape[0]):
-            ti.atomic_add(counts[turn], 1)

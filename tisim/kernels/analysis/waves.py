@@ -7,7 +7,7 @@ the two integers wraps at exactly one turn, so phases keep their precision in a 
 import math
 
 from tisim.backend.language import Array, Template, kernel, ti
-from tisim.kernels.analysis.nearest import vector_in
+from tisim.kernels.analysis.flat import vector_in
 
 
 @kernel
