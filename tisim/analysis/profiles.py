@@ -73,7 +73,7 @@ def profile(
         limits: where the slabs start and end along their normal, in Å. By default they fill the box and stretch with
             it; without a box they span the first frame's atoms.
     """
-    axis, bins = arguments.axis(axis), checks.integer("bins", bins, at_least=1, at_most=storage.MOST_BINS)
+    axis, bins = arguments.axis(axis), storage.checked_bins(bins)
     name = checks.one_of("quantity", quantity, _LABELS) if isinstance(quantity, str) else ""
     span = None if limits is None else checks.finite_array("limits", limits, (2,))
     if span is not None and span[0] >= span[1]:
@@ -94,11 +94,11 @@ def profile(
     if left_out and limits is None:
         warnings.warn(f"{left_out / frames:g} atoms lie outside the slabs; give limits= to choose those", stacklevel=2)
     over, under, counts, edges = rows
-    means = ratio(over, under[:, None])
-    is_vector = name in {"velocity", "magnetization"} or (not name and shape)
+    if name:
+        shape = (3,) if name in {"velocity", "magnetization"} else ()
     return Profile(
         (edges[1:] + edges[:-1]) / (2 * frames),
-        means.reshape(bins, *(shape if shape and not name else [-1])) if is_vector else means[:, 0],
+        ratio(over, under[:, None]).reshape(bins, *(shape or ())),
         counts / frames,
         f"{'xyz'[axis]} (Å)",
         _LABELS.get(name, "mean over atoms"),

@@ -101,8 +101,7 @@ def spin_correlation(
 
 
 def _edges(cutoff: float, bins: int) -> Floats:
-    bins = checks.integer("bins", bins, at_least=1, at_most=storage.MOST_BINS)
-    return np.linspace(0, checks.positive("cutoff", cutoff), bins + 1)
+    return np.linspace(0, checks.positive("cutoff", cutoff), storage.checked_bins(bins) + 1)
 
 
 def _groups(

@@ -81,6 +81,18 @@ class EvenSeries:
         if not number:
             raise InputError("a correlation in time needs two frames or more, such as sim.iterate(...) yields")
 
+    def with_members(self, group: Selection | None, *, magnetic: bool = False) -> Iterator[tuple[Sample, Flags]]:
+        """Each sample, with the mask that the group has in the first."""
+        if group is not None and as_selection("group", group).follows:
+            raise InputError(
+                "a correlation in time keeps the atoms of its first frame, so its group cannot follow=True"
+            )
+        chosen = None
+        for sample in self:
+            if chosen is None:
+                chosen = members(group, sample.system, magnetic=magnetic)
+            yield sample, chosen
+
     def _check_gap(self, number: int, times: list[float]) -> None:
         gap = times[-1] - times[-2]
         if gap <= 0:
@@ -108,12 +120,6 @@ def members(group: Selection | None, system: System, name: str = "group", *, mag
         if not mask.any():
             raise InputError(f"no atom {'' if group is None else f'of {group!r} '}has a moment")
     return mask
-
-
-def lasting_members(group: Selection | None, system: System, *, magnetic: bool = False) -> Flags:
-    if group is not None and as_selection("group", group).follows:
-        raise InputError("a correlation in time keeps the atoms of its first frame, so its group cannot follow=True")
-    return members(group, system, magnetic=magnetic)
 
 
 def directions(moments: Floats) -> Floats:

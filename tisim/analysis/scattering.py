@@ -1,21 +1,21 @@
 """Static and dynamic structure factors, nuclear and magnetic."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from tisim import checks
 from tisim.analysis import storage
 from tisim.analysis.results import Result, draw_curves
-from tisim.analysis.samples import EvenSeries, Source, lasting_members, members, samples_of
+from tisim.analysis.samples import EvenSeries, Source, members, samples_of
 from tisim.analysis.waves import Scatterers, allowed_vectors
 from tisim.checks import Floats
 from tisim.errors import InputError
-from tisim.system import Selection
+from tisim.system import Selection, System
 from tisim.units import HBAR, meV
 
 if TYPE_CHECKING:
@@ -100,27 +100,35 @@ def structure_factor(
     if (q is None) == (q_max is None) or (q_max is None) != (bins is None):
         raise InputError("give either wave vectors q, or q_max and bins for an average over shells")
     scatterers = Scatterers(weights, magnetic, component)
+
+    def powers_at(atoms: System, vectors: Floats) -> Floats:
+        amplitudes = scatterers.amplitudes(atoms, members(group, atoms, magnetic=magnetic), vectors)
+        return np.asarray((abs(amplitudes) ** 2).sum(axis=1))
+
     if q is None:
-        limit = checks.positive("q_max", q_max)
-        size = checks.integer("bins", bins, at_least=1, at_most=storage.MOST_BINS)
-    else:
-        vectors = _wave_vectors(q)
-        size, shells = len(vectors), np.arange(len(vectors))
-    totals, frames = np.zeros((3, size)), 0
+        limit, bins = checks.positive("q_max", q_max), storage.checked_bins(bins)
+        return StructureFactor(*_in_shells(system, powers_at, limit, bins), magnetic)
+    vectors = _wave_vectors(q)
+    total, frames = np.zeros(len(vectors)), 0
     for sample in samples_of(system):
-        if q is None:
-            vectors = allowed_vectors(sample.system, limit)
+        total, frames = total + powers_at(sample.system, vectors), frames + 1
+    return StructureFactor(vectors, total / frames, np.ones(len(vectors)), magnetic)
+
+
+def _in_shells(
+    source: Source, powers_at: Callable[[System, Floats], Floats], limit: float, bins: int
+) -> tuple[Floats, Floats, Floats]:
+    """For each shell that is not empty: the mean length and power of its vectors, and their number in a frame."""
+    totals, frames = np.zeros((3, bins)), 0
+    for sample in samples_of(source):
+        vectors = allowed_vectors(sample.system, limit)
         lengths = np.linalg.norm(vectors, axis=1)
-        if q is None:
-            # The slack keeps vectors of one length together when that is a shell's edge.
-            shells = np.minimum(lengths * (size / limit) + 1e-9, size - 1).astype(int)
-        amplitudes = scatterers.amplitudes(sample.system, members(group, sample.system, magnetic=magnetic), vectors)
-        totals += [np.bincount(shells, part, size) for part in (None, lengths, (abs(amplitudes) ** 2).sum(axis=1))]
+        # The slack keeps vectors of one length together when that is a shell's edge.
+        shells = np.minimum(lengths * (bins / limit) + 1e-9, bins - 1).astype(int)
+        totals += [np.bincount(shells, part, bins) for part in (None, lengths, powers_at(sample.system, vectors))]
         frames += 1
     counts, lengths, powers = totals[:, totals[0] > 0]
-    if q is None:  # only one of q and -q was summed
-        return StructureFactor(lengths / counts, powers / counts, 2 * counts / frames, magnetic)
-    return StructureFactor(vectors, powers / counts, counts / frames, magnetic)
+    return lengths / counts, powers / counts, 2 * counts / frames  # only one of q and -q was summed
 
 
 def dynamic_structure_factor(
@@ -144,17 +152,13 @@ def dynamic_structure_factor(
     """
     from scipy import signal
 
-    vectors, scatterers, series = (
-        _wave_vectors(q),
-        Scatterers(weights, magnetic, component),
-        EvenSeries(frames, interval),
-    )
+    vectors, scatterers = _wave_vectors(q), Scatterers(weights, magnetic, component)
+    series = EvenSeries(frames, interval)
     length = None if segment is None else checks.integer("segment", segment, at_least=2)
-    rows: list[NDArray[Any]] = []
-    for sample in series:
-        if not rows:
-            chosen = lasting_members(group, sample.system, magnetic=magnetic)
-        rows.append(scatterers.amplitudes(sample.system, chosen, vectors))
+    rows = [
+        scatterers.amplitudes(sample.system, chosen, vectors)
+        for sample, chosen in series.with_members(group, magnetic=magnetic)
+    ]
     if length and length > len(rows):
         raise InputError(f"segment is {length} frames, but there are only {len(rows)}")
     history = np.array(rows) - np.mean(rows, axis=0)

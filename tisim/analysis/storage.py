@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tisim import backend
+from tisim import backend, checks
 from tisim.backend.language import DeviceArray
 from tisim.backend.runtime import Types, types_of
 from tisim.checks import Floats
@@ -13,10 +13,14 @@ from tisim.fields.arrays import copied_to_device
 from tisim.kernels import transfer
 from tisim.kernels.analysis.tallies import LIMB_BITS
 
-MOST_BINS = 1_000_000
 LONGEST_RUN = 8192  # of atoms in one thread; software Vulkan ends a thread's loops after 65,535 turns
 
+_MOST_BINS = 1_000_000
 _MOST_COPIES, _TALLIES_WORTH_COPYING = 64, 2**16
+
+
+def checked_bins(bins: Any) -> int:
+    return checks.integer("bins", bins, at_least=1, at_most=_MOST_BINS)
 
 
 def types() -> Types:

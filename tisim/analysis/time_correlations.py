@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tisim import checks
 from tisim.analysis import storage
 from tisim.analysis.results import Result, draw_curves
-from tisim.analysis.samples import EvenSeries, Sample, Source, directions, lasting_members
+from tisim.analysis.samples import EvenSeries, Source, directions
 from tisim.checks import Floats
 from tisim.engine.state import State
 from tisim.errors import InputError
@@ -123,7 +123,7 @@ def velocity_autocorrelation(
 ) -> VelocityAutocorrelation:
     """⟨v(0)·v(t)⟩, not normalised. The arguments are those of `msd`."""
     series = EvenSeries(frames, interval)
-    velocities = (system.velocities[chosen] for system, chosen in _with_members(series, group, magnetic=False))
+    velocities = (sample.system.velocities[chosen] for sample, chosen in series.with_members(group))
     result = VelocityAutocorrelation(*_correlate(series, velocities, max_lag, origin_every, subtracts=False))
     if not result.values[0]:
         raise InputError("the atoms are at rest at every time origin; were the frames written without velocities?")
@@ -140,18 +140,8 @@ def spin_autocorrelation(
 ) -> TimeCorrelation:
     """⟨ŝ(0)·ŝ(t)⟩ for the unit vectors of magnetic atoms. The arguments are those of `msd`."""
     series = EvenSeries(frames, interval)
-    spins = (directions(system.moments[chosen]) for system, chosen in _with_members(series, group, magnetic=True))
+    spins = (directions(sample.system.moments[chosen]) for sample, chosen in series.with_members(group, magnetic=True))
     return TimeCorrelation(*_correlate(series, spins, max_lag, origin_every, subtracts=False))
-
-
-def _with_members(
-    series: Iterable[Sample], group: Selection | None, *, magnetic: bool
-) -> Iterator[tuple[System, NDArray[np.bool_]]]:
-    chosen = None
-    for sample in series:
-        if chosen is None:
-            chosen = lasting_members(group, sample.system, magnetic=magnetic)
-        yield sample.system, chosen
 
 
 def _displacements(
@@ -159,10 +149,10 @@ def _displacements(
 ) -> Iterator[Floats]:
     """From the first frame, which 32 bits hold far better than they would positions."""
     previous, warned = None, False
-    for sample in series:
+    for sample, chosen in series.with_members(group):
         system = sample.system
         if previous is None:
-            previous, chosen, moved = system.positions, lasting_members(group, system), np.zeros((len(system), 3))
+            previous, moved = system.positions, np.zeros((len(system), 3))
         move, previous = system.positions - previous, system.positions
         edges = lattice.periodic_edges(system.box, system.periodic)
         if unwrap:
