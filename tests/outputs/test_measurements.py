@@ -48,6 +48,12 @@ def test_the_log_takes_tensors_groups_and_functions(tmp_path):
     assert_allclose(part.center_of_mass, state.positions[members].mean(axis=0))
 
 
+def test_a_recorded_name_may_begin_like_one_of_the_logs():
+    log = ts.Simulation(warm_argon(), ARGON).run(ts.Dynamics(ts.fs), 1, record={"stress_ratio": lambda s: 0.5})
+    assert log["stress_ratio"].tolist() == [0.5, 0.5]
+    assert (log.units["stress_ratio"], log.units["stress_xy"]) == ("", "GPa")
+
+
 def test_block_errors_allow_for_correlation():
     memory, rows = 0.9, 40_000
     series = 5 + lfilter([1], [1, -memory], np.random.default_rng(0).normal(size=rows))
@@ -91,6 +97,8 @@ def test_the_susceptibility_of_free_spins():
         (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, until=lambda s: s.forces > 0), "not with an array"),
         (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, record=["volume"]), "dict of names and functions"),
         (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, record={"volume": len}), "its own 'volume'"),
+        (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, record={"box_cz": len}), "its own 'box_cz'"),
+        (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, record={"energy_top": len}), "begin with 'energy_'"),
         (lambda sim: sim.run(ts.Dynamics(ts.fs), 4, record={"x": lambda s: np.nan}), "recorded 'x'"),
     ],
 )

@@ -20,3 +20,12 @@ def test_a_run_leaves_numbered_files_with_time_and_forces(tmp_path):
     for name, cause in (("con-a_*.dat", "exists"), ("con-b.dat", r"needs one \*")):
         with pytest.raises(ts.InputError, match=cause):
             ts.SpiladyFiles(tmp_path / name, every=3)
+
+
+def test_a_step_between_two_multiples_does_not_replace_the_file_before_it(tmp_path):
+    """A relaxation writes its last step wherever that falls."""
+    sim, files = ts.Simulation(warm_argon(), ARGON), ts.SpiladyFiles(tmp_path / "con-a_*.dat", every=3)
+    sim.run(ts.Dynamics(5 * ts.fs), 4, outputs=[files])
+    files.write(sim.state)
+    times = [frame.time for path in sorted(tmp_path.iterdir()) for frame in read_frames(path)]
+    assert times == pytest.approx([0, 0.015, 0.02])

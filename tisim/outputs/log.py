@@ -16,15 +16,13 @@ from tisim.checks import frozen
 from tisim.errors import InputError
 from tisim.formats import saving
 from tisim.outputs.figures import PlotPath, stacked_panels
-from tisim.outputs.quantities import components_of, heading_of, unit_of
+from tisim.outputs.quantities import components_of, heading_of, typeset_unit_of, unit_of
 from tisim.outputs.statistics import Ensemble, Estimate, estimate
 from tisim.units import BOHR_MAGNETON, GPA_PER_EV_A3, kB
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame  # type: ignore[import-untyped, import-not-found, unused-ignore]
-
-_TYPESET_UNITS = {"muB": "μ$_B$", "A": "Å", "A^3": "Å³", "g/cm^3": "g/cm³"}
 
 
 class UnknownQuantityError(InputError, KeyError):
@@ -143,13 +141,13 @@ class Log(Mapping[str, NDArray[Any]]):
         panels: dict[str, dict[str, NDArray[Any]]] = {}
         for name in names or ("temperature", "total_energy"):
             for component in components_of(name, self[name].shape[1:]):
-                panels.setdefault(unit_of(name), {})[component.replace("_", " ")] = self[component]
+                panels.setdefault(typeset_unit_of(name), {})[component.replace("_", " ")] = self[component]
         with stacked_panels(len(panels), path) as (figure, column):
             for axes, (unit, curves) in zip(column, panels.items(), strict=True):
                 for label, values in curves.items():
                     axes.plot(self[self._abscissa], values, label=label, linewidth=1.2)
                 shared = [word for word in next(iter(curves)).split() if all(word in one.split() for one in curves)]
-                axes.set_ylabel(" ".join(shared + [f"({_TYPESET_UNITS.get(unit, unit)})"] * bool(unit)))
+                axes.set_ylabel(" ".join(shared + [f"({unit})"] * bool(unit)).replace("μB", "μ$_B$"))
                 if len(curves) > 1:
                     axes.legend(frameon=False)
             column[-1].set_xlabel(heading_of(self._abscissa))

@@ -1,5 +1,8 @@
 """The log as a CSV file that grows with the run."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 
 from tisim.engine.state import State
@@ -7,7 +10,7 @@ from tisim.errors import InputError
 from tisim.formats.text import PathLike
 from tisim.outputs.appended import AppendedFile
 from tisim.outputs.appender import Record
-from tisim.outputs.log import csv_lines
+from tisim.outputs.log import Log, csv_lines
 from tisim.outputs.quantities import Recorders, checked_recorders, components_of, heading_of, row_of
 
 
@@ -38,6 +41,13 @@ class LogFile(AppendedFile):
         lines = [] if self._layout else [[heading_of(name) for name in row]]
         names = self._layout.setdefault("names", list(row))
         if missing := row.keys() - {*names, "conserved_energy"}:  # that one comes and goes with the dynamics
-            raise InputError(f"{self.path} has no column for {', '.join(missing)}; start a new LogFile")
+            raise InputError(f"{self.path} has no column for {', '.join(sorted(missing))}; start a new LogFile")
         lines.append([row.get(name, "") for name in names])
         return lambda: [csv_lines(lines)]
+
+
+def read_log(path: Path) -> Log:
+    """Of a LogFile whose own names have no spaces. A value that is missing becomes NaN."""
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = csv.DictReader(file)
+        return Log([{name.split(" ")[0]: float(value or "nan") for name, value in row.items()} for row in rows])

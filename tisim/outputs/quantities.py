@@ -27,6 +27,9 @@ _WITH_ELECTRONS = {"electron_temperature": "K", "electron_energy": "eV"}
 _AT_TIMES = {"conserved_energy": "eV", "longitudinal_temperature": "K", "stopping_loss": "eV", "dt": "ps"}
 _WITH_DIPOLES = {"dipole_iterations": "", "dipole_residual": "D"}
 _UNITS = _WITH_DIPOLES | _ALWAYS | _WITH_A_BOX | _WITH_MOMENTS | _WITH_ELECTRONS | _AT_TIMES
+_SHAPES = {"stress": (3, 3), "box": (3, 3), "magnetization": (3,)}
+_TYPESET = {"muB": "μB", "A": "Å", "A^3": "Å³", "g/cm^3": "g/cm³"}
+_OF_A_TERM = "energy_"
 
 
 def checked_recorders(record: Any) -> Recorders:
@@ -37,6 +40,8 @@ def checked_recorders(record: Any) -> Recorders:
             'record must be a dict of names and functions, such as {"fmax": lambda s: abs(s.forces).max()}'
         )
     for name in record or ():
+        if name.startswith(_OF_A_TERM):
+            raise InputError(f"names that begin with {_OF_A_TERM!r} are the terms'; record {name!r} under another")
         if unit_of(name) or name in _UNITS:
             raise InputError(f"the log has its own {name!r}; record yours under another name")
     return dict(record or {})
@@ -54,7 +59,7 @@ def row_of(state: State, recorders: Recorders | None = None, first: Mapping[str,
         names += [*_WITH_ELECTRONS] * bool(dynamics.electrons) + ["stopping_loss"] * bool(dynamics.stopping)
         names += ["dt"] * dynamics._adapts
     row = {name: getattr(state, name) for name in names}
-    row |= {f"energy_{name}": energy for name, energy in state.energies.items()}
+    row |= {_OF_A_TERM + name: energy for name, energy in state.energies.items()}
     for name, function in (recorders or {}).items():
         value = function(state)
         shape = np.shape(first[name] if first else np.array(value, object))
@@ -77,10 +82,16 @@ def components_of(name: str, shape: tuple[int, ...]) -> dict[str, tuple[int, ...
 
 def unit_of(name: str) -> str:
     """Empty for a user's own quantity."""
-    whole = name.rpartition("_")[0]
-    if name.startswith("energy_"):
+    if name.startswith(_OF_A_TERM):
         return "eV"
-    return _UNITS.get(name, _UNITS[whole] if whole in ("stress", "box", "magnetization") else "")
+    whole = name.rpartition("_")[0]
+    is_component = whole in _SHAPES and name in components_of(whole, _SHAPES[whole])
+    return _UNITS.get(whole if is_component else name, "")
+
+
+def typeset_unit_of(name: str) -> str:
+    unit = unit_of(name)
+    return _TYPESET.get(unit, unit)
 
 
 def heading_of(name: str) -> str:

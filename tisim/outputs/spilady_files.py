@@ -16,7 +16,8 @@ class SpiladyFiles(Output):
     """Numbered restart files, with forces, or V_Sim files. The other arguments are those of `write_spilady`.
 
     Args:
-        pattern: such as "con-iron_*.dat" or "vsm-iron_*.ascii". The * becomes step/every, of at least four digits.
+        pattern: such as "con-iron_*.dat" or "vsm-iron_*.ascii". The * becomes step/every, rounded up, with at least
+            four digits.
         every: steps between files.
     """
 
@@ -36,7 +37,7 @@ class SpiladyFiles(Output):
         self._magmom = checks.flag("magmom", magmom)
 
     def write(self, state: State) -> None:
-        number = state.step // (self._cadence.every or 1)
+        number = -(-state.step // (self._cadence.every or 1))  # a relaxation's last step lies between two multiples
         path = self.path.with_name(self.path.name.replace("*", f"{number:04d}"))
         has_forces = not spilady.is_v_sim(path) and has_momenta(self._mode or "MD")
         forces = state.forces if has_forces else None

@@ -9,12 +9,11 @@ import numpy as np
 from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
-from tisim.outputs.quantities import Recorders, components_of, row_of, unit_of
+from tisim.outputs.quantities import Recorders, components_of, row_of, typeset_unit_of
 from tisim.view.moment import Moment
 
 _TEMPERATURES = {"electron_temperature": "electrons", "spin_temperature": "spins", "temperature": "lattice"}
 _LABELS = {"magnetization_norm": "magnetisation", "fmax": "largest force"}
-_TYPESET_UNITS = {"muB": "μB", "A": "Å", "A^3": "Å³", "g/cm^3": "g/cm³"}
 _MOST_POINTS = 1024
 
 
@@ -104,7 +103,7 @@ class Readouts:
 
 
 def unit_shown(name: str) -> str:
-    return "eV/Å" if name == "fmax" else _TYPESET_UNITS.get(unit_of(name), unit_of(name))
+    return "eV/Å" if name == "fmax" else typeset_unit_of(name)
 
 
 def brief(value: float, digits: int = 3) -> str:
