@@ -15,6 +15,7 @@ from tests.checkpoints.descriptions import model_and_dynamics
 from tests.terms import TERMS
 from tisim.checkpoints import codec, container
 from tisim.dynamics.baths import Bath
+from tisim.dynamics.dynamics import spin_baths_of, thermostats_of
 from tisim.forces.model import Part
 from tisim.scenarios.dynamics import DYNAMICS, FS
 from tisim.scenarios.solids import ARGON, HEAT, SHEAR, strained, warm_argon
@@ -49,8 +50,9 @@ def test_the_tables_hold_every_term_and_bath():
     public = [kind for kind in map(vars(ts).get, ts.__all__) if isinstance(kind, type) and kind is not ts.Term]
     parts = {type(part) for make in TERMS.values() for part in ts.Model(make()[0])}
     assert {kind for kind in public if issubclass(kind, Part)} <= parts
-    described = " ".join(repr(make()[2]) for make in DYNAMICS.values())
-    assert [kind for kind in public if issubclass(kind, Bath) and f"{kind.__name__}(" not in described] == []
+    motions = [make()[2] for make in DYNAMICS.values()]
+    baths = {type(bath) for dynamics in motions for bath in (*thermostats_of(dynamics), *spin_baths_of(dynamics))}
+    assert {kind for kind in public if issubclass(kind, Bath)} <= baths
 
 
 @pytest.mark.parametrize(
@@ -138,6 +140,21 @@ def test_the_sample_of_every_description_loads(version):
     assert loaded == codec.encoded(model_and_dynamics(), made_arrays)
     for found, expected in zip(loaded_arrays, made_arrays, strict=True):
         assert_array_equal(found, expected)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("dynamics", [ts.Dynamics(FS), ts.MonteCarlo(300)], ids=["Dynamics", "MonteCarlo"])
+def test_a_field_newer_than_the_file_takes_its_default_and_one_newer_than_tisim_is_refused(dynamics):
+    name, fields = codec.encoded(dynamics, [])["object"]
+
+    def loaded(pairs):
+        return codec.decoded({"object": [name, {"dict": pairs}]}, [])
+
+    older = [pair for pair in fields["dict"] if pair[0] != "max_move"]
+    assert len(older) < len(fields["dict"])
+    assert loaded(older) == dynamics
+    with pytest.raises(ts.InputError, match=f"{name} has gravity, which this tisim does not know"):
+        loaded([*older, ["gravity", 9.8]])
 
 
 @pytest.fixture

@@ -55,11 +55,8 @@ def encoded(value: Any, arrays: list[NDArray[Any]]) -> Any:
         return {"dict": [[encoded(part, arrays) for part in item] for item in value.items()]}
     if isinstance(value, list | tuple | set | frozenset | range | np.ndarray):
         items = [encoded(item, arrays) for item in value]
-        return (
-            items
-            if isinstance(value, list)
-            else {"frozenset" if isinstance(value, set | frozenset) else "tuple": items}
-        )
+        kind = "frozenset" if isinstance(value, set | frozenset) else "tuple"
+        return items if isinstance(value, list) else {kind: items}
     kind, parts = _taken_apart(value)
     return {kind: encoded(parts, arrays)}
 
@@ -102,11 +99,24 @@ def _put_together(kind: str, parts: Any) -> Any:
         return System(**parts) if kind == "system" else Model(*parts)
     if kind == "part":
         name, maker, arguments, keywords = parts
-        return _PARTS[name]._factory(maker)(*arguments, **keywords)
+        return _known(_PARTS, name)._factory(maker)(*arguments, **keywords)
     name, fields = parts
-    made = _DATACLASSES[name]
-    if made.__dataclass_params__.init:
-        return made(**fields)
-    value = object.__new__(made)  # its constructor would round again what it has already normalised
-    vars(value).update({field.name: fields[field.name] for field in dataclasses.fields(made)})
+    return _dataclass_of(_known(_DATACLASSES, name), fields)
+
+
+def _known(kinds: Mapping[str, Any], name: str) -> Any:
+    if name not in kinds:
+        raise InputError(f"the checkpoint holds a {name!r}, which this tisim does not know")
+    return kinds[name]
+
+
+def _dataclass_of(kind: Any, stored: dict[str, Any]) -> Any:
+    fields = dataclasses.fields(kind)
+    if unknown := sorted(stored.keys() - {field.name for field in fields}):
+        raise InputError(f"the checkpoint's {kind.__name__} has {', '.join(unknown)}, which this tisim does not know")
+    if kind.__dataclass_params__.init:
+        return kind(**stored)
+    values = {field.name: field.default for field in fields if field.default is not dataclasses.MISSING} | stored
+    value = object.__new__(kind)  # its constructor would round again what it has already normalised
+    vars(value).update({field.name: values[field.name] for field in fields})
     return value
