@@ -16,7 +16,7 @@ from tisim.backend.language import ti
 from tisim.cli import main
 from tisim.formats import append_frame
 from tisim.scenarios.solids import ARGON, HEAT, IRON, warm_argon, warm_iron
-from tisim.view import recording
+from tisim.view import recording, steering
 
 TURNS = ([2, 0, 0], [0, 2, 0], [0, -2, 0])  # red, green and violet
 
@@ -89,6 +89,14 @@ def test_sliders_take_over_from_schedules_and_compile_nothing():
     assert (sim.state.step, sim.state.volume, sim.dynamics) == (0, pytest.approx(warm_argon().volume), squeezed)
     with pytest.raises(ts.InputError, match="field slider needs a uniform Zeeman"):
         ts.Viewer(sim, sliders={"field": (0, 1)}).save("never.gif", 1)
+
+
+def test_a_quench_is_left_out_of_the_temperature_slider():
+    sim, quenched = ts.Simulation(warm_iron(), IRON), ts.Dynamics(ts.fs, ts.Quench(), ts.SpinLangevin(0))
+    sim._session.use(quenched)
+    [slider] = steering.sliders_of(sim._session, quenched, {})
+    slider.write(300)
+    assert sim.dynamics == dataclasses.replace(quenched, spin_bath=ts.SpinLangevin(300))
 
 
 def test_monte_carlo_is_steered_and_counts_sweeps():

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 
 from PIL import Image
 
+from tisim.view.buttons import Button, laid_out, paint_buttons
 from tisim.view.camera import Camera
 from tisim.view.legends import paint_axes
 from tisim.view.look import Look
 from tisim.view.moment import Moment
 from tisim.view.painter import FAINT, NOTICE, Painter, Rect
-from tisim.view.panel import PANEL_WIDTH, Button, Contents, laid_out, paint_buttons, paint_panel
+from tisim.view.panel import PANEL_WIDTH, Contents, paint_panel
 from tisim.view.players import Player
 from tisim.view.readouts import Readouts
 from tisim.view.scene import Composer
-from tisim.view.steering import Slider
+from tisim.view.slider import Slider
 from tisim.view.tracer import Tracer
 
 _MOUSE_HELP = "drag: left turns, right zooms, middle pans"

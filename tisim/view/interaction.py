@@ -13,13 +13,13 @@ from PIL import Image
 from tisim.backend.window import Event, Window
 from tisim.errors import InputError
 from tisim.view import files
+from tisim.view.buttons import Button
 from tisim.view.display import Display, Extras
 from tisim.view.look import AXES, COLORINGS
 from tisim.view.painter import Rect
-from tisim.view.panel import Button, value_at
 from tisim.view.players import Live, Player
 from tisim.view.readouts import brief
-from tisim.view.steering import Slider
+from tisim.view.slider import Slider, value_at
 
 SMALLEST_WINDOW = (560, 360)
 
@@ -30,6 +30,10 @@ _DEGREES_PER_PIXEL, _ZOOM_PER_PIXEL = 0.35, 0.006
 _KEY_DEGREES, _KEY_PIXELS, _KEY_ZOOM = 5, 20, 1.12
 _ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 _REPEATING = (*_ARROWS, "i", "o", "n")
+
+
+def large_enough(size: tuple[int, int]) -> tuple[int, int]:
+    return max(size[0], SMALLEST_WINDOW[0]), max(size[1], SMALLEST_WINDOW[1])
 
 
 class Interaction:
@@ -51,8 +55,7 @@ class Interaction:
         while self._is_open:
             started = time.perf_counter()
             if is_stale:
-                width, height = (max(pair) for pair in zip(window.size, SMALLEST_WINDOW, strict=True))
-                self._picture = self._display.picture(self._player, (width, height), self._extras())
+                self._picture = self._display.picture(self._player, large_enough(window.size), self._extras())
                 window.show(self._picture.size, self._picture.tobytes())
             if closes_when_over and self._player.is_over:
                 return

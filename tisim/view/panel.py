@@ -1,7 +1,6 @@
-"""The panel beside the picture, and the window's row of buttons."""
+"""The panel beside the picture."""
 
 import itertools
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,22 +9,15 @@ import numpy as np
 from tisim.view import painter as style
 from tisim.view.coloring import Legend
 from tisim.view.legends import legend_height, paint_legend
-from tisim.view.painter import FINE, Color, Painter, Rect, width_of
+from tisim.view.painter import FINE, Color, Painter, Rect
 from tisim.view.readouts import Chart, brief, unit_shown
-from tisim.view.steering import Slider
+from tisim.view.slider import Slider, paint_slider
 
 PANEL_WIDTH = 300
 
-_MARGIN, _GAP, _LINE, _SLIDER, _BUTTON = 18, 10, 19, 38, 26
+_MARGIN, _GAP, _LINE, _SLIDER = 18, 10, 19, 38
 _CHART_HEIGHTS = (52, 210)
 _CURVE_COLORS = ((255, 176, 82), (96, 176, 255), (112, 214, 150), (240, 120, 170), (190, 160, 255), (230, 220, 110))
-
-
-@dataclass(frozen=True)
-class Button:
-    key: str
-    label: str
-    is_on: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,7 +39,7 @@ def paint_panel(painter: Painter, area: Rect, contents: Contents) -> list[tuple[
     # Sliders come before whatever changes in height, so that they stay under the pointer.
     tracks = []
     for slider in contents.sliders:
-        tracks.append((_paint_slider(painter, Rect(left, top, width, _SLIDER), slider), slider))
+        tracks.append((paint_slider(painter, Rect(left, top, width, _SLIDER), slider), slider))
         top += _SLIDER + 2
     names = [name for chart in contents.charts for name in chart.curves]
     colors = dict(zip(names, itertools.cycle(_CURVE_COLORS)))
@@ -70,47 +62,6 @@ def paint_panel(painter: Painter, area: Rect, contents: Contents) -> list[tuple[
         painter.text(left, top + 3, brief(charts[0].x[0]), style.FAINT, 11)
         painter.text(left + width, top + 3, f"{brief(charts[0].x[-1])} {charts[0].x_unit}", style.FAINT, 11, align=1)
     return tracks
-
-
-def laid_out(buttons: Sequence[Button], width: int) -> tuple[list[tuple[Rect, Button]], int]:
-    """Their places in rows of this width, and the height of those."""
-    places, left, top = [], 6, 6
-    for button in buttons:
-        length = width_of(button.label, 12) + width_of(button.key, 11) + 19
-        if left + length > width:
-            left, top = 6, top + _BUTTON + 4
-        places.append((Rect(left, top, length, _BUTTON), button))
-        left += length + 4
-    return places, top + _BUTTON + 6 if buttons else 0
-
-
-def paint_buttons(painter: Painter, area: Rect, places: Sequence[tuple[Rect, Button]]) -> None:
-    painter.fill(area, style.PANEL)
-    for place, button in places:
-        painter.fill(place, style.RULE if button.is_on else style.WELL, 4)
-        length = painter.text(place.left + 7, place.top + 6, button.label, size=12)
-        painter.text(place.left + 12 + length, place.top + 7, button.key, style.ACCENT, 11)
-
-
-def value_at(slider: Slider, track: Rect, x: float) -> float:
-    """Rounded to about what a pixel can tell."""
-    share = min(max((x - track.left) / track.width, 0), 1)
-    if slider.is_logarithmic:
-        return float(round(slider.low * (slider.high / slider.low) ** share))
-    digits = 0 if slider.is_whole else 2 - math.floor(math.log10((slider.high - slider.low) / 2))
-    return min(max(round(slider.low + share * (slider.high - slider.low), digits), slider.low), slider.high)
-
-
-def _paint_slider(painter: Painter, area: Rect, slider: Slider) -> Rect:
-    value, track = slider.read(), Rect(area.left, area.top + 15, area.width, 22)
-    painter.text(area.left, area.top, slider.label, style.FAINT)
-    painter.text(area.right, area.top, f"{brief(value)} {slider.unit}".strip(), align=1)
-    low, here, high = (math.log(one) if slider.is_logarithmic else one for one in (slider.low, value, slider.high))
-    filled = round(track.width * min(max((here - low) / (high - low), 0), 1))
-    painter.fill(Rect(track.left, track.top + 9, track.width, 4), style.RULE, 2)
-    painter.fill(Rect(track.left, track.top + 9, filled, 4), style.ACCENT, 2)
-    painter.dot(track.left + filled, track.top + 11, 14, style.TEXT)
-    return track
 
 
 def _paint_chart(painter: Painter, area: Rect, chart: Chart, colors: dict[str, Color]) -> None:

@@ -17,18 +17,20 @@ from tisim.running import Run
 from tisim.statics.relaxation import shortfall
 from tisim.view.moment import Moment
 from tisim.view.recording import Recording
-from tisim.view.steering import Ranges, Slider, sliders_of
+from tisim.view.slider import Slider
+from tisim.view.steering import Ranges, sliders_of
 
 _NO_ROWS = Cadence(every=2**60)
 _FMAX = 1e-3
 
 
 class Player(ABC):
-    """Attributes:
+    """A source of moments.
 
-    moment: the present one. It is another object after every change.
-    note: for the panel.
-    usual_stride: steps between pictures, where neither the user nor the clock decides.
+    Attributes:
+        moment: the present one. It is another object after every change.
+        note: for the panel.
+        usual_stride: steps between pictures, where neither the user nor the clock decides.
     """
 
     moment: Moment

@@ -4,37 +4,25 @@ import dataclasses
 import functools
 import numbers
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from tisim import checks
-from tisim.dynamics import Dynamics, NoseHoover
+from tisim.dynamics import Dynamics, NoseHoover, Quench
 from tisim.dynamics.monte_carlo import MonteCarlo
 from tisim.engine.session import Session
 from tisim.errors import InputError
 from tisim.forces import Zeeman
 from tisim.schedules import Schedule, Table
 from tisim.view.look import checked_range
+from tisim.view.slider import Slider
 
 Ranges = Mapping[str, tuple[float, float]]
 
 _UNITS = {"temperature": "K", "field": "T", "pressure": "GPa"}
-_NEEDS = {"temperature": "a thermostat or a spin_bath", "field": "a uniform Zeeman term", "pressure": "a barostat"}
+_NEEDS = {"temperature": "a bath with a temperature", "field": "a uniform Zeeman term", "pressure": "a barostat"}
 _SPANS_FROM_ZERO = {"temperature": 1000.0, "field": 10.0, "pressure": 2.0}
 _BATHS = {"thermostat": "lattice bath", "spin_bath": "spin bath"}
 _COLDEST_CHAIN = 1e-3  # K
-
-
-@dataclass(frozen=True)
-class Slider:
-    label: str
-    low: float
-    high: float
-    read: Callable[[], float]
-    write: Callable[[float], None]
-    unit: str = ""
-    is_whole: bool = False
-    is_logarithmic: bool = False
 
 
 def sliders_of(session: Session, dynamics: Dynamics, ranges: Ranges) -> list[Slider]:
@@ -71,11 +59,12 @@ _Steered = tuple[str, str, Any, Callable[[], Any], Callable[[Any], None]]
 
 
 def _temperatures(session: Session, dynamics: Dynamics) -> Iterator[_Steered]:
-    """Baths at one temperature share a slider."""
+    """Baths at one temperature share a slider. A Quench has no temperature to set."""
     sharing: dict[Any, list[tuple[str, int]]] = {}
     for role in _BATHS:
         for index, bath in enumerate(_baths(dynamics, role)):
-            sharing.setdefault(bath.temperature, []).append((role, index))
+            if not isinstance(bath, Quench):
+                sharing.setdefault(bath.temperature, []).append((role, index))
 
     def get(role: str, index: int) -> Any:
         return _baths(session.dynamics, role)[index].temperature

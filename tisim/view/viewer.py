@@ -25,7 +25,7 @@ from tisim.system import Selection, System, appearance
 from tisim.view import files
 from tisim.view.camera import Camera
 from tisim.view.display import Display
-from tisim.view.interaction import SMALLEST_WINDOW, Interaction
+from tisim.view.interaction import SMALLEST_WINDOW, Interaction, large_enough
 from tisim.view.look import Look
 from tisim.view.moment import Moment
 from tisim.view.players import Live, Player, Relaxing, Replay
@@ -133,8 +133,7 @@ class Viewer:
             BackendError: if there is no display or no Vulkan driver, or if the window is lost.
         """
         steps, paused = self._checked_steps(steps), checks.flag("paused", paused)
-        width, height = (max(pair) for pair in zip(self._size, SMALLEST_WINDOW, strict=True))
-        with Window(self._display.title or "tisim", (width, height)) as window, self._playing(steps) as player:
+        with Window(self._display.title or "tisim", large_enough(self._size)) as window, self._playing(steps) as player:
             interaction = Interaction(self._display, player, self._every, paused=paused)
             interaction.run(window, closes_when_over=steps is not None)
 
