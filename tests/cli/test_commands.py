@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 
 import ase.io
 import numpy as np
@@ -124,6 +125,15 @@ def test_relax(tisim, tmp_path, capsys):
     assert tisim(f"{line} --max-steps 3") == 1
     assert "not relaxed after 3 steps" in capsys.readouterr().err
     assert (tmp_path / "tisim-relax" / "relaxed.extxyz").exists()
+
+
+def test_a_warning_from_writing_is_not_taken_for_the_shortfall(tisim, tmp_path, monkeypatch, capsys):
+    ts.write(tmp_path / "a.extxyz", rattled(ts.crystal("Fe", "bcc", a=2.8553, repeat=5)))
+    monkeypatch.setattr(ts, "write", lambda *_, **__: warnings.warn("names are cut", stacklevel=1))
+    assert tisim(f"relax a.extxyz --potential {peer.POTENTIALS / 'Fe_mm.eam.fs'} --max-steps 3") == 1
+    warning, error = capsys.readouterr().err.splitlines()
+    assert warning == "tisim: warning: names are cut"
+    assert error.startswith("tisim: error: not relaxed after 3 steps")
 
 
 def test_a_stopped_relaxation_leaves_its_progress(tisim, tmp_path, monkeypatch, capsys):

@@ -2,11 +2,15 @@
 
 import argparse
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import tisim as ts
 from tisim.cli import molecules
 from tisim.system import element_of
+
+READING = ("format", "species", "atom_style")
 
 
 def add_input_options(parser: argparse.ArgumentParser, *, needs_structure: bool) -> None:
@@ -28,14 +32,47 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--atom-style", metavar="STYLE", help="of a data file, if it does not tell")
 
 
-def read_structure(options: argparse.Namespace) -> ts.System:
-    return ts.read(options.structure, format=options.format, species=options.species, atom_style=options.atom_style)
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def are_molecular(options: argparse.Namespace) -> bool:
+    return bool(options.force_field or options.topology)
+
+
+def check_input_options(options: argparse.Namespace) -> None:
+    """Refuses those that would have no effect."""
+    of_a_structure = ("potential", *READING)
+    if are_molecular(options):
+        _refuse(options, of_a_structure, "does not go with --force-field or --topology")
+        if options.structure is None:
+            raise ts.InputError("a force field needs a structure, as in `tisim run my.pdb --force-field amber14`")
+        return
+    _refuse(options, ("parameters", *molecules.SETTINGS), "needs --force-field or --topology")
+    if options.structure is None:
+        _refuse(options, of_a_structure, "needs a structure, as in `tisim run my.data ...`")
+
+
+def _refuse(options: argparse.Namespace, names: Sequence[str], cause: str) -> None:
+    for name in names:
+        if getattr(options, name) is not None:
+            raise ts.InputError(f"{flag_of(name)} {cause}")
+
+
+def input_files(options: argparse.Namespace) -> dict[str, Path]:
+    paths = {name: getattr(options, name) for name in ("structure", "potential", "topology")}
+    paths |= {f"parameter file {number}": path for number, path in enumerate(options.parameters or [], 1)}
+    return {name: path for name, path in paths.items() if path}
+
+
+def reading_of(options: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in READING}
 
 
 def read_inputs(options: argparse.Namespace) -> tuple[ts.System, ts.Term | ts.Model]:
-    if molecules.are_asked_for(options):
+    if are_molecular(options):
         return molecules.read(options)
-    system = read_structure(options)
+    system = ts.read(options.structure, **reading_of(options))
     return system, model_for(system, options.potential)
 
 

@@ -1,16 +1,12 @@
-"""What the commands do otherwise for a molecular force field."""
+"""The options and files of a molecular force field."""
 
 import argparse
 import warnings
 from pathlib import Path
 
-import numpy as np
-
 import tisim as ts
 
-FILES = ("start.pdb", "trajectory.dcd")
 SETTINGS = ("force_field", "box", "periodic", "cutoff", "switch", "constraints", "hydrogen_mass")
-_CLASH, _RELIEF, _MOST_STEPS = 15.0, 3.0, 500  # eV/Å; the largest force in warm water is about 5
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -33,31 +29,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--hydrogen-mass", type=float, metavar="U", help="3 or so allows --dt 4")
 
 
-def are_asked_for(options: argparse.Namespace) -> bool:
-    asked = bool(options.force_field or options.topology)
-    unused = ("potential", "format", "species", "atom_style") if asked else ("parameters", *SETTINGS)
-    for name in unused:
-        if getattr(options, name) is not None:
-            cause = "does not go with" if asked else "needs"
-            raise ts.InputError(f"--{name.replace('_', '-')} {cause} --force-field or --topology")
-    if asked and options.structure is None:
-        raise ts.InputError("a force field needs a structure, as in `tisim run my.pdb --force-field amber14`")
-    return asked
-
-
 def read(options: argparse.Namespace) -> tuple[ts.System, ts.Model]:
     settings = {name: getattr(options, name) for name in ("topology", "parameters", *SETTINGS)}
     if options.box is not None and len(options.box) == 1:
         settings["box"] = options.box[0]
     return ts.read_molecules(options.structure, **settings)
-
-
-def relieve_clashes(sim: ts.Simulation) -> None:
-    """A structure that was built or solvated a moment ago would blow up in its first steps."""
-    largest = np.linalg.norm(sim.state.forces, axis=1).max()
-    if largest > _CLASH:
-        result = sim.minimize(_RELIEF, max_steps=_MOST_STEPS)
-        print(f"relaxed for {result.steps} steps first, from forces of up to {largest:.3g} eV/A to {result.fmax:.3g}")
 
 
 def write_pdb(path: Path, system: ts.System) -> None:

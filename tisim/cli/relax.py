@@ -16,9 +16,11 @@ from tisim.cli import inputs, molecules, results
 from tisim.cli.device_options import add_device_options, start_backend
 from tisim.formats import saving
 from tisim.outputs.log import csv_lines
+from tisim.statics import Relaxation
 
-_FILES = ("relaxed.extxyz", "history.csv", "plot.png")
-_PDB = "relaxed.pdb"
+_FOLDER = "tisim-relax"
+_STRUCTURE, _HISTORY, _PLOT = "relaxed.extxyz", "history.csv", "plot.png"
+_PDB = "relaxed.pdb"  # for molecules
 _HEADINGS = {
     "step": "step",
     "potential_energy": "potential_energy (eV)",
@@ -38,52 +40,61 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--pressure", type=float, default=0.0, metavar="GPA", help="on the cell; default: 0")
     parser.add_argument("--spins", action="store_true", help="relax the moments too")
-    results.add_result_options(parser, "tisim-relax")
+    results.add_result_options(parser, _FOLDER)
     add_device_options(parser)
 
 
 def main(options: argparse.Namespace) -> None:
     if checks.number("--pressure", options.pressure) and not (options.cell or options.cell_mode):
         raise ts.InputError("--pressure needs --cell")
-    folder = results.new_folder(options, "tisim-relax", (*_FILES, *[_PDB] * molecules.are_asked_for(options)))
+    checks.positive("--fmax", options.fmax)
+    checks.integer("--max-steps", options.max_steps)
+    inputs.check_input_options(options)
+    files = (_STRUCTURE, _HISTORY, _PLOT, *[_PDB] * inputs.are_molecular(options))
+    folder = results.new_folder(options, _FOLDER, files)
     system, model = inputs.read_inputs(options)
     backend = start_backend(options)
     sim = ts.Simulation(system, model)
     record = results.record_of(options, backend, sim) | {"converged": False}
-    fmax, max_steps = checks.positive("--fmax", options.fmax), checks.integer("--max-steps", options.max_steps)
-    structure_path, history_path, plot_path = (folder / name for name in _FILES)
-    with results.profiled(options, folder), warnings.catch_warnings(record=True) as shortfalls:
-        warnings.simplefilter("always")
+    with results.profiled(options, folder):
         try:
-            result = sim.minimize(
-                fmax,
-                max_steps=max_steps,
-                cell=options.cell_mode or options.cell,
-                pressure=options.pressure,
-                move_spins=options.spins,
-            )
+            result, shortfall = _relaxed(sim, options)
         except (KeyboardInterrupt, SystemExit) as stop:
             _leave(folder, sim, record)
-            vars(stop)["advice"] = f"{structure_path} is as far as it got, and can be relaxed further"
+            vars(stop)["advice"] = f"{folder / _STRUCTURE} is as far as it got, and can be relaxed further"
             raise
         _leave(folder, sim, record | {"converged": result.converged, "steps": result.steps})
     rows = zip(*(result.history[name].tolist() for name in _HEADINGS), strict=True)
-    saving.save(history_path, [csv_lines([list(_HEADINGS.values()), *rows])], overwrite=True)
-    result.plot(plot_path)
+    saving.save(folder / _HISTORY, [csv_lines([list(_HEADINGS.values()), *rows])], overwrite=True)
+    result.plot(folder / _PLOT)
     print(
         f"{len(system):,} atoms, {result.steps:,} steps: {result.potential_energy:.6f} eV, largest force "
-        f"{result.fmax:.2g} eV/A\nwrote {structure_path}, {history_path} and {plot_path}"
+        f"{result.fmax:.2g} eV/A\nwrote {', '.join(str(folder / name) for name in files)}"
     )
-    failure = None if result.converged else shortfalls.pop()
-    for other in shortfalls:
+    if shortfall:
+        raise ts.ConvergenceError(shortfall)
+
+
+def _relaxed(sim: ts.Simulation, options: argparse.Namespace) -> tuple[Relaxation, str]:
+    """And why it fell short, if it did. `minimize` says so in its last warning, which the command makes an error."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        result = sim.minimize(
+            options.fmax,
+            max_steps=options.max_steps,
+            cell=options.cell_mode or options.cell,
+            pressure=options.pressure,
+            move_spins=options.spins,
+        )
+    shortfall = "" if result.converged else str(caught.pop().message)
+    for other in caught:
         warnings.warn(other.message, stacklevel=1)
-    if failure:
-        raise ts.ConvergenceError(str(failure.message))
+    return result, shortfall
 
 
 def _leave(folder: Path, sim: ts.Simulation, record: dict[str, Any]) -> None:
-    results.clear(folder, _FILES[1:])
-    ts.write(folder / _FILES[0], sim.snapshot(), overwrite=True)
+    results.clear(folder, (_HISTORY, _PLOT))
+    ts.write(folder / _STRUCTURE, sim.snapshot(), overwrite=True)
     if record["molecular"]:
         molecules.write_pdb(folder / _PDB, sim.snapshot())
     results.write_record(folder, record)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import tisim as ts
+from tisim.cli import inputs
 from tisim.formats import saving
 from tisim.parallel.launch import world
 
@@ -66,17 +67,11 @@ def start_of(options: argparse.Namespace, backend: ts.Backend) -> dict[str, Any]
 
 
 def record_of(options: argparse.Namespace, backend: ts.Backend, sim: ts.Simulation) -> dict[str, Any]:
-    paths, molecular = input_files(options), bool(options.force_field or options.topology)
-    inputs = {name: {"path": str(path.resolve()), "sha256": fingerprint(path)} for name, path in paths.items()}
+    paths, molecular = inputs.input_files(options), inputs.are_molecular(options)
+    files = {name: {"path": str(path.resolve()), "sha256": fingerprint(path)} for name, path in paths.items()}
     model = " + ".join(sim.model.names) if molecular else repr(sim.model)  # a force field's arguments are long arrays
     atoms = len(sim.snapshot())
-    return start_of(options, backend) | {"inputs": inputs, "atoms": atoms, "model": model, "molecular": molecular}
-
-
-def input_files(options: argparse.Namespace) -> dict[str, Path]:
-    paths = {name: getattr(options, name) for name in ("structure", "potential", "topology")}
-    paths |= {f"parameter file {number}": path for number, path in enumerate(options.parameters or [], 1)}
-    return {name: path for name, path in paths.items() if path}
+    return start_of(options, backend) | {"inputs": files, "atoms": atoms, "model": model, "molecular": molecular}
 
 
 def write_record(folder: Path, record: dict[str, Any]) -> None:

@@ -32,7 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> None:
     if options.overwrite and options.out is None:
         raise ts.InputError("--overwrite is for --out")
-    reading = {name: getattr(options, name) for name in ("format", "species", "atom_style")}
     start_backend(options)
     viewer = ts.Viewer(
         options.trajectory,
@@ -43,7 +42,7 @@ def main(options: argparse.Namespace) -> None:
         defects=options.defects,
         reference=options.reference and ts.read(options.reference, 0, species=options.species),
         title=options.trajectory.name,
-        reading=reading | {"like": options.like and ts.read(options.like)},
+        reading=inputs.reading_of(options) | {"like": options.like and ts.read(options.like)},
     )
     if options.out is None:
         viewer.show()
