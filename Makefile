@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-quick test-full test-demos test-bounds test-docs docs lint bench gallery
+.PHONY: run test test-quick test-full test-demos test-bounds test-docs test-install docs lint bench gallery
 
 run: .venv/.installed
 	$(BIN)/tisim run $(ARGS)
@@ -31,6 +31,9 @@ test-bounds: .venv/.installed-test
 
 test-docs: .venv/.installed-test
 	$(BIN)/python -m pytest -q --precision=mixed --threads=1 --size=full tests/test_manual.py $(ARGS)
+
+test-install:
+	tools/check_install.sh $(PYTHON)
 
 docs: .venv/.installed-docs
 	$(BIN)/mkdocs build
