@@ -2,7 +2,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tisim as ts
-from tisim.formats.listings import read_crd, read_gro
+from tisim.formats.molecular.listings import read_crd, read_gro
 
 GRO = """two frames
 2

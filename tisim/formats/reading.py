@@ -11,32 +11,28 @@ from numpy.typing import ArrayLike
 
 from tisim import checks
 from tisim.errors import InputError
-from tisim.formats import (
-    ase_files,
-    dcd_reader,
-    extxyz_reader,
-    lammps_data,
-    lammps_dump_reader,
-    pdb_reader,
-    spilady,
-    text,
-)
+from tisim.formats import ase_files, text
+from tisim.formats.dcd import reader as dcd_reader
+from tisim.formats.extxyz import reader as extxyz_reader
 from tisim.formats.frames import FoundFrame, Frame, Hints
+from tisim.formats.lammps import data_reader, dump_reader
 from tisim.formats.names import format_of
+from tisim.formats.pdb import reader as pdb_reader
+from tisim.formats.spilady.files import restart_frames, v_sim_frames
 from tisim.formats.text import PathLike, TruncatedError
 from tisim.system import System, arguments
 
 # Each format's reader, and the hints that it takes besides `periodic`.
 _READERS: dict[str, tuple[Callable[[Path, Hints], Iterator[FoundFrame]], tuple[str, ...]]] = {
-    "data": (lammps_data.frames, ("species", "atom_style")),
-    "dump": (lammps_dump_reader.frames, ("species", "like", "spin_columns")),
+    "data": (data_reader.frames, ("species", "atom_style")),
+    "dump": (dump_reader.frames, ("species", "like", "spin_columns")),
     "extxyz": (extxyz_reader.frames, ("species",)),
     "dcd": (dcd_reader.frames, ("like",)),
     "poscar": (ase_files.poscar_frames, ("species",)),
     "cif": (ase_files.cif_frames, ()),
     "pdb": (pdb_reader.frames, ()),
-    "spilady": (spilady.restart_frames, ()),
-    "v_sim": (spilady.v_sim_frames, ()),
+    "spilady": (restart_frames, ()),
+    "v_sim": (v_sim_frames, ()),
 }
 _WITHOUT_ELEMENTS = (".gro", ".crd", ".inpcrd", ".rst7", ".ncrst")
 

@@ -9,14 +9,15 @@ from numpy.typing import ArrayLike
 
 from tisim import checks
 from tisim.errors import InputError
-from tisim.formats import saving, spilady, text
-from tisim.formats.dcd_header import Header
-from tisim.formats.dcd_writer import dcd_frame
-from tisim.formats.extxyz_writer import extxyz_frame
-from tisim.formats.lammps_writers import data_file, dump_frame
+from tisim.formats import saving, text
+from tisim.formats.dcd.header import Header
+from tisim.formats.dcd.writer import dcd_frame
+from tisim.formats.extxyz.writer import extxyz_frame
+from tisim.formats.lammps.writers import data_file, dump_frame
 from tisim.formats.names import format_of
-from tisim.formats.pdb_writer import pdb_file
+from tisim.formats.pdb.writer import pdb_file
 from tisim.formats.sheet import OF_A_SYSTEM, Sheet, columns_in_use, own_column, requested_columns, sheet_of
+from tisim.formats.spilady.files import write_sheet
 from tisim.formats.text import PathLike
 from tisim.system import Selection, System, as_selection
 
@@ -64,7 +65,7 @@ def write(
             arrays[name] = own_column(name, given, len(system))
     sheet = sheet_of(system, ids, arrays, members=members, wrap=checks.flag("wrap", wrap))
     if format in ("spilady", "v_sim"):
-        spilady.write_sheet(path, format, sheet, overwrite=overwrite)
+        write_sheet(path, format, sheet, overwrite=overwrite)
     else:
         saving.save(path, _chunks(path, format, sheet, system.labels), overwrite=overwrite)
 

@@ -14,10 +14,12 @@ from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.forces import Model
-from tisim.formats import openmm_xml, read, text
+from tisim.formats import read, text
+from tisim.formats.molecular import openmm_xml
 from tisim.formats.text import PathLike
-from tisim.importers import openmm_objects, written_names
-from tisim.importers.openmm_files import LISTINGS, STRUCTURES, Files, kind_of_topology, suffix_of
+from tisim.importers import openmm_objects
+from tisim.importers.openmm_files import written_names
+from tisim.importers.openmm_files.files import LISTINGS, STRUCTURES, Files, kind_of_topology, suffix_of
 from tisim.importers.openmm_system import converted, from_openmm
 from tisim.system import System, arguments
 from tisim.system.chemistry import WATERS

@@ -1,4 +1,4 @@
-"""`from_openmm`."""
+"""`from_openmm`: from the XML of an OpenMM System to a System and its Model."""
 
 import os
 from collections.abc import Mapping
@@ -9,10 +9,12 @@ import numpy as np
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.forces import Constraints, Exclusions, Model
-from tisim.formats import openmm_xml, text
-from tisim.formats.openmm_xml import Document, Record
-from tisim.importers import amoeba, amoeba_bonded, bonded, couplings, inference, nonbonded, openmm_objects, sites
-from tisim.importers.assembly import Assembly, Reader
+from tisim.formats import text
+from tisim.formats.molecular import openmm_xml
+from tisim.formats.molecular.openmm_xml import Document, Record
+from tisim.importers import inference, openmm_objects
+from tisim.importers.openmm_forces import amoeba, amoeba_bonded, bonded, nonbonded, sites, without_energy
+from tisim.importers.openmm_forces.assembly import Assembly, Reader
 from tisim.system import System, arguments, lattice, naming
 from tisim.system import topology as bond_graph
 from tisim.system.arguments import Integers
@@ -21,7 +23,7 @@ from tisim.units import nm
 
 # By the class of the force. A further family of forces is a module with a table of its own.
 READERS: dict[str, Reader] = (
-    bonded.READERS | nonbonded.READERS | couplings.READERS | amoeba.READERS | amoeba_bonded.READERS
+    bonded.READERS | nonbonded.READERS | without_energy.READERS | amoeba.READERS | amoeba_bonded.READERS
 )
 
 _IN_MEMORY = "the OpenMM System"

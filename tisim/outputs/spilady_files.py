@@ -7,7 +7,7 @@ from tisim import checks
 from tisim.engine.state import State
 from tisim.errors import InputError
 from tisim.formats import saving, spilady
-from tisim.formats.spilady_shared import MODES, has_momenta
+from tisim.formats.spilady.shared import MODES, has_momenta
 from tisim.formats.text import PathLike
 from tisim.outputs.output import Output
 

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from tisim import checks
 from tisim.engine.state import State
 from tisim.errors import InputError
-from tisim.formats.dcd_header import Header
-from tisim.formats.dcd_writer import dcd_frame
-from tisim.formats.extxyz_writer import extxyz_frame
-from tisim.formats.lammps_writers import dump_frame
+from tisim.formats.dcd.header import Header
+from tisim.formats.dcd.writer import dcd_frame
+from tisim.formats.extxyz.writer import extxyz_frame
+from tisim.formats.lammps.writers import dump_frame
 from tisim.formats.names import format_of, suffixes_of
-from tisim.formats.pdb_writer import check_fits, pdb_model
+from tisim.formats.pdb.writer import check_fits, pdb_model
 from tisim.formats.saving import Chunk
 from tisim.formats.sheet import OF_A_STATE, OF_A_SYSTEM, Arrays, columns_in_use, own_column, requested_columns, sheet_of
 from tisim.formats.text import PathLike

@@ -1,0 +1,1 @@
+"""DCD trajectories: binary positions and a cell, with no species."""

@@ -1,0 +1,1 @@
+"""Lists of exchange bonds, from TB2J and VAMPIRE."""

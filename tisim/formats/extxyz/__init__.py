@@ -1,0 +1,1 @@
+"""Extended and plain XYZ files."""

@@ -1,0 +1,1 @@
+"""LAMMPS's data files and text dumps."""

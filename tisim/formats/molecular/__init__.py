@@ -1,0 +1,1 @@
+"""Molecular files that make no System by themselves; `tisim.importers` combines them."""
