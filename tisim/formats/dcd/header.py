@@ -1,13 +1,9 @@
-"""The header of a DCD file, in CHARMM's layout, and the orientation of its cell."""
+"""The header of a DCD file, in CHARMM's layout."""
 
 import math
 import re
 import struct
 from dataclasses import dataclass, replace
-
-import numpy as np
-
-from tisim.checks import Floats
 
 TITLE_WIDTH = 80
 # The first record: "CORD", frames, first step, steps between frames, last step, 4 unused, fixed atoms, time step,
@@ -85,15 +81,3 @@ def record(content: bytes) -> bytes:
     """Fortran puts a record's length before and after it."""
     length = struct.pack("<i", len(content))
     return length + content + length
-
-
-def upright(box: Floats) -> tuple[Floats, Floats]:
-    """A DCD file's form of a box, with a along x and b in the xy plane, and the rotation R with upright = box @ R.
-
-    That form is right-handed, so a left-handed box has its third edge reversed first.
-    """
-    edges = box * [[1], [1], [np.sign(np.linalg.det(box))]]
-    if not np.triu(edges, 1).any() and (edges.diagonal() > 0).all():
-        return edges, np.eye(3)
-    lower = np.asarray(np.linalg.cholesky(edges @ edges.T), np.float64)
-    return lower, np.asarray(np.linalg.solve(edges, lower), np.float64)

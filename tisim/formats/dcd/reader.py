@@ -12,8 +12,8 @@ import numpy as np
 
 from tisim.checks import Floats
 from tisim.errors import InputError
-from tisim.formats import text
-from tisim.formats.dcd.header import CONTROLS, CONTROLS_SIZE, TITLE_WIDTH, Header, upright
+from tisim.formats import cells, text
+from tisim.formats.dcd.header import CONTROLS, CONTROLS_SIZE, TITLE_WIDTH, Header
 from tisim.formats.frames import FoundFrame, Frame, Hints
 from tisim.formats.text import TruncatedError
 from tisim.system import System
@@ -93,7 +93,7 @@ def _system(file: BinaryIO, order: str, header: Header, like: System, hints: Hin
         if box is None:
             box = like.box
         elif like.box is not None:  # the file has no orientation, so it takes that of `like`
-            back = upright(like.box)[1].T
+            back = cells.upright(like.box)[1].T
             positions, box = positions @ back, box * [[1], [1], [np.sign(np.linalg.det(like.box))]] @ back
     periodic = hints.periodic or (True if like.box is None else like.periodic)
     return like.replace(positions=positions, box=box, periodic=periodic, velocities=None, moments=None)
@@ -103,12 +103,8 @@ def _box(cell: tuple[float, ...]) -> Floats | None:
     a, gamma, b, beta, alpha, c = cell
     if a == b == c == 0:
         return None
-    lengths, angles = np.array([a, b, c]), np.array([gamma, beta, alpha])
-    are_cosines = (np.abs(angles) <= 1).all()
-    # The sine makes a right angle exact.
-    ab, ac, bc = angles if are_cosines else np.sin(np.radians(90 - angles))
-    metric = np.array([[1, ab, ac], [ab, 1, bc], [ac, bc, 1]])
-    are_angles = are_cosines or ((angles > 1) & (angles < 180)).all()
-    if not (are_angles and (lengths > 0).all() and np.linalg.det(metric) > 1e-12):
+    lengths, angles = np.array([a, b, c]), np.array([alpha, beta, gamma])
+    box = cells.from_cosines(lengths, angles) if (np.abs(angles) <= 1).all() else cells.from_angles(lengths, angles)
+    if box is None:
         raise InputError(f"the cell {cell} is not three lengths with angles or their cosines")
-    return np.asarray(lengths[:, None] * np.linalg.cholesky(metric), np.float64)
+    return box

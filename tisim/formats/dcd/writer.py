@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from tisim.checks import Floats
-from tisim.formats.dcd.header import record, upright
+from tisim.formats import cells
+from tisim.formats.dcd.header import record
 from tisim.formats.saving import Chunk
 
 
 def dcd_frame(positions: Floats, box: Floats | None) -> Iterator[Chunk]:
     if box is not None:
-        edges, rotation = upright(box)
-        a, b, c = lengths = np.linalg.norm(edges, axis=1)
-        cosines = edges @ edges.T / np.outer(lengths, lengths)
-        yield record(struct.pack("<6d", a, cosines[0, 1], b, cosines[0, 2], cosines[1, 2], c))
+        edges, rotation = cells.upright(box)
+        (a, b, c), (alpha, beta, gamma) = cells.lengths_and_cosines(edges)
+        yield record(struct.pack("<6d", a, gamma, b, beta, alpha, c))
         if (rotation != np.eye(3)).any():
             positions = positions @ rotation
     length = struct.pack("<i", 4 * len(positions))

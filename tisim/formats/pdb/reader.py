@@ -10,7 +10,7 @@ import numpy as np
 
 from tisim.checks import Floats
 from tisim.errors import InputError
-from tisim.formats import text
+from tisim.formats import cells, text
 from tisim.formats.frames import FoundFrame, Frame, Hints
 from tisim.formats.pdb.elements import DEUTERIUM, element_in
 from tisim.formats.text import TruncatedError
@@ -168,12 +168,9 @@ def _box(path: Path, cell: Line | None) -> Floats | None:
         values = [text.real(line[start:end].strip(), "each length and angle of CRYST1") for start, end in spans]
         if values[:3] in ([0, 0, 0], [1, 1, 1]):  # these stand for no cell
             return None
-        lengths, angles = np.array(values[:3]), np.array(values[3:])
-        bc, ac, ab = np.sin(np.radians(90 - angles))  # the sine makes a right angle exact
-        metric = np.array([[1, ab, ac], [ab, 1, bc], [ac, bc, 1]])
-        if lengths.min() <= 0 or np.abs(angles - 90).max() >= 90 or np.linalg.det(metric) < 1e-12:
+        if (box := cells.from_angles(np.array(values[:3]), np.array(values[3:]))) is None:
             raise InputError(f"CRYST1's lengths and angles, {values}, make no cell")
-        return np.asarray(lengths[:, None] * np.linalg.cholesky(metric), np.float64)
+        return box
 
 
 def _bonds(path: Path, connections: list[Line], atoms: list[Line], kept: list[bool]) -> list[tuple[int, int]]:

@@ -8,8 +8,7 @@ import numpy as np
 
 from tisim.checks import Floats
 from tisim.errors import InputError
-from tisim.formats import text
-from tisim.formats.dcd.header import upright
+from tisim.formats import cells, text
 from tisim.formats.sheet import Sheet
 from tisim.system import System, naming
 from tisim.system.arguments import Flags
@@ -55,17 +54,15 @@ def _chunks(lines: Iterator[str]) -> Iterator[bytes]:
 def _cell(system: System) -> list[str]:
     if system.box is None:
         return []
-    edges = upright(system.box)[0]
-    lengths = np.linalg.norm(edges, axis=1)
-    cosines = edges @ edges.T / np.outer(lengths, lengths)
-    angles = np.degrees(np.arccos([cosines[1, 2], cosines[0, 2], cosines[0, 1]]))
+    lengths, cosines = cells.lengths_and_cosines(cells.upright(system.box)[0])
+    angles = np.degrees(np.arccos(cosines))
     numbers = "".join(_fitted(length, 9) for length in lengths) + "".join(f"{angle:7.2f}" for angle in angles)
     return [f"CRYST1{numbers} P 1           1"]
 
 
 def _atoms(sheet: Sheet) -> Iterator[str]:
     system = sheet.system
-    positions: Floats = system.positions if system.box is None else system.positions @ upright(system.box)[1]
+    positions: Floats = system.positions if system.box is None else system.positions @ cells.upright(system.box)[1]
     columns = (sheet.symbols(), positions, *(getattr(system, field) for field in naming.FIELDS))
     rows = zip(*(values.tolist() for values in columns), strict=True)
     for atom, ((symbol, position, name, residue, number, code, chain), ends_chain) in enumerate(

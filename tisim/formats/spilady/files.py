@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
-from tisim.formats import saving, text
+from tisim.formats import cells, saving, text
 from tisim.formats.frames import FoundFrame, Hints
 from tisim.formats.sheet import Sheet
 from tisim.formats.spilady import v_sim
@@ -143,11 +143,6 @@ def _warn_of_losses(path: Path, system: System, mode: str) -> None:
 
 def _upright(system: System, box: Floats) -> tuple[System, Floats]:
     """Wrapped, in a lower-triangular box with a positive diagonal; and the rotation that leads there."""
-    if np.linalg.det(box) < 0:  # the same lattice, in an order that a rotation can reach
-        box = box * [[1], [1], [-1]]
-    rotation = np.eye(3)
-    if np.triu(box, 1).any() or (box.diagonal() < 0).any():
-        q, r = np.linalg.qr(box.T)
-        rotation = q * np.sign(r.diagonal())
+    edges, rotation = cells.upright(box)
     turned = {name: getattr(system, name) @ rotation for name in ("positions", "velocities", "moments")}
-    return system.replace(box=np.tril(box @ rotation), **turned).wrap(), rotation
+    return system.replace(box=edges, **turned).wrap(), rotation

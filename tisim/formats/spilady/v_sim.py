@@ -10,7 +10,7 @@ import numpy as np
 
 from tisim.checks import Floats
 from tisim.errors import InputError
-from tisim.formats import text
+from tisim.formats import cells, text
 from tisim.formats.frames import Frame
 from tisim.formats.sheet import text_rows
 from tisim.formats.spilady import shared
@@ -76,12 +76,10 @@ def _parts(path: Path) -> tuple[list[str], list[str], list[str]]:
 
 
 def _from_angles(path: Path, numbers: Floats) -> Floats:
-    from ase.geometry import cellpar_to_cell
-
-    try:
-        return np.asarray(cellpar_to_cell(numbers[np.tril_indices(3)]))
-    except (AssertionError, ArithmeticError):
-        raise InputError(f"{path}: the box's three angles make no cell") from None
+    lengths, angles = numbers[np.tril_indices(3)].reshape(2, 3)
+    if (box := cells.from_angles(lengths, angles)) is None:
+        raise InputError(f"{path}: the box's three lengths and three angles make no cell")
+    return box
 
 
 def _spins(path: Path, count: int) -> Floats:
