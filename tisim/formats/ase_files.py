@@ -24,7 +24,7 @@ _POSCAR_SPECIES_ROW = 4  # below the scale and the three edges
 def poscar_frames(path: Path, hints: Hints) -> Iterator[FoundFrame]:
     from ase.io.vasp import read_vasp
 
-    content = _tidy_poscar(path, _content(path).split("\n"), hints.species)
+    content = _tidy_poscar(path, text.content_of(path).split("\n"), hints.species)
     with _read_by_ase(path, "POSCAR"):
         atoms = read_vasp(io.StringIO(content))
     yield _found(path, atoms, hints)
@@ -33,18 +33,13 @@ def poscar_frames(path: Path, hints: Hints) -> Iterator[FoundFrame]:
 def cif_frames(path: Path, hints: Hints) -> Iterator[FoundFrame]:
     from ase.io.cif import CIFBlock, parse_cif
 
-    lines = (line for line in _content(path).split("\n") if line.lstrip()[:1] not in ("", "#"))
+    lines = (line for line in text.content_of(path).split("\n") if line.lstrip()[:1] not in ("", "#"))
     content = _FORTRAN_EXPONENT.sub(r"\1e\2", "\n".join(lines))
     with _read_by_ase(path, "CIF"):
         blocks = [CIFBlock(block.name, _tidy_sites(dict(block))) for block in parse_cif(io.StringIO(content))]
         structures = [block.get_atoms() for block in blocks if block.has_structure()]
     for atoms in structures:
         yield _found(path, atoms, hints)
-
-
-def _content(path: Path) -> str:
-    with text.opened(path) as file:
-        return file.read()
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What the readers of trajectories share."""
+"""What the readers of structures and trajectories share."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from tisim.formats import text
-from tisim.formats.text import TruncatedError
+from tisim.formats.text import Passage, TruncatedError
 from tisim.system import System
-from tisim.system.arguments import Periodic
+from tisim.system.arguments import Integers, Periodic
 
 
 class Frame(NamedTuple):
@@ -52,3 +54,8 @@ def lines_of_atoms(path: Path, file: Iterator[str], count: int, count_line: int,
             f"{path}, line {count_line}: the frame has {count} atoms, but the file ends after {count - missing}"
         )
     return lines
+
+
+def order_by_id(atoms: Passage, ids: Integers) -> Integers:
+    atoms.refuse_rows(text.repeats(ids), lambda row: f"atom id {ids[row]} is given twice")
+    return np.argsort(ids)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tisim import checks
 from tisim.errors import InputError
+from tisim.formats import text
 
 _SUFFIXES = {
     "data": (".data", ".lmp"),
@@ -27,7 +28,7 @@ def suffixes_of(*formats: str) -> tuple[str, ...]:
 def format_of(path: Path, given: str | None = None) -> str:
     if given is not None:
         return _ALIASES.get(checks.one_of("format", given, [*_SUFFIXES, *_ALIASES]), given)
-    name = path.name.lower().removesuffix(".gz")
+    name = text.plain_name(path)
     by_suffix = [format for format, suffixes in _SUFFIXES.items() if name.endswith(suffixes)]
     by_prefix = [format for prefix, format in _PREFIXES.items() if f"{name}.".startswith(prefix)]
     if not by_suffix and not by_prefix:

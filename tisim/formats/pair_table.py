@@ -45,8 +45,7 @@ class _Section:
 def read_pair_table(path: PathLike, keyword: str | None = None) -> PairTableData:
     """Reads the table under `keyword`, which a file with only one table does not need. The file may be gzipped."""
     path = text.as_path(path)
-    with text.opened(path) as file:
-        lines = file.read().split("\n")
+    lines = text.content_of(path).split("\n")
     section = _chosen(path, _sections(path, list(text.Passage(path, 1, lines).rows())), keyword)
     line = section.parameters[0]
     energy_unit = _energy_unit(path, lines[:line])

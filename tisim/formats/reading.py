@@ -139,7 +139,7 @@ def _found(
     path: Path, format: str | None, species: Any, atom_style: str | None, periodic: Any, like: Any, spin_columns: Any
 ) -> Iterator[FoundFrame]:
     """Checks at once, and opens the file so that a wrong name is not first met in a loop far away."""
-    if format is None and path.name.lower().removesuffix(".gz").endswith(_WITHOUT_ELEMENTS):
+    if format is None and text.plain_name(path).endswith(_WITHOUT_ELEMENTS):
         raise InputError(f"{path} does not tell its elements; read it as molecules, with topology=")
     format = format_of(path, format)
     reader, taken = _READERS[format]

@@ -19,11 +19,14 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
+from tisim.checks import Floats
 from tisim.errors import InputError
 
 PathLike = str | os.PathLike[str]
+Line = tuple[int, str]  # a line's number and its text
 Row = tuple[int, list[str]]  # a line's number and its words
 Column = tuple[str, type]  # a name, and int, float or str
+Table = NDArray[np.void]  # a record for each row, with a field for each column
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 _REAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eEdD][+-]?[0-9]+)?")
@@ -44,6 +47,15 @@ def is_compressed(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
+def plain_name(path: Path) -> str:
+    """What tells a file's kind: its name in lower case, without .gz."""
+    return path.name.lower().removesuffix(".gz")
+
+
+def suffix_of(path: Path) -> str:
+    return Path(plain_name(path)).suffix
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[TextIO]:
     opener: Callable[..., TextIO] = gzip.open if is_compressed(path) else open
@@ -57,6 +69,11 @@ def opened(path: Path) -> Iterator[TextIO]:
         raise TruncatedError(f"cannot read {path}: {error}") from error
     except (OSError, zlib.error) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def content_of(path: Path) -> str:
+    with opened(path) as file:
+        return file.read()
 
 
 def fault(path: Path | str, line: int, cause: str) -> InputError:
@@ -116,6 +133,10 @@ def reals(path: Path, row: Row, name: str, count: int) -> list[float]:
         return [real(word, f"each value of {name}") for word in words]
 
 
+def vectors(table: Table, *names: str) -> Floats:
+    return np.stack([table[name] for name in names], axis=1, dtype=np.float64)
+
+
 def repeats(values: NDArray[np.int64]) -> NDArray[np.bool_]:
     """Which values have occurred before."""
     if np.diff(np.sort(values)).all():  # the usual case, for which a plain sort is much faster
@@ -152,7 +173,7 @@ class Passage:
             row = int(wrong.argmax())
             raise fault(self.path, self.line_of(row), cause(row))
 
-    def table(self, columns: Sequence[Column]) -> NDArray[np.void]:
+    def table(self, columns: Sequence[Column]) -> Table:
         """All rows, as a record array with finite numbers."""
         storage = {int: np.int64, float: np.float64, str: object}
         dtype = np.dtype([(name, storage[kind]) for name, kind in columns])

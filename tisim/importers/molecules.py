@@ -19,7 +19,7 @@ from tisim.formats.molecular import openmm_xml
 from tisim.formats.text import PathLike
 from tisim.importers import openmm_objects
 from tisim.importers.openmm_files import written_names
-from tisim.importers.openmm_files.files import LISTINGS, STRUCTURES, Files, kind_of_topology, suffix_of
+from tisim.importers.openmm_files.files import LISTINGS, STRUCTURES, Files, kind_of_topology
 from tisim.importers.openmm_system import converted, from_openmm
 from tisim.system import System, arguments
 from tisim.system.chemistry import WATERS
@@ -85,7 +85,7 @@ def read_molecules(
         None if method is None else checks.one_of("method", method, ("pme", "reaction-field")),
         None if tolerance is None else checks.positive("tolerance", tolerance),
         None if constraints is None else checks.one_of("constraints", constraints, _CONSTRAINTS),
-        None if rigid_water is None else checks.flag("rigid_water", rigid_water),
+        checks.optional_flag("rigid_water", rigid_water),
     )
     given_box = arguments.box(openmm_objects.in_angstroms("box", box))
     if periodic is not None and not checks.flag("periodic", periodic) and given_box is not None:
@@ -129,7 +129,7 @@ def _paths(given: Any) -> list[Path]:
 
 def _with_serialized(structure: Path, topology: Any, box: Floats | None) -> tuple[System, Model]:
     """Only AMBER's and mmCIF files need OpenMM."""
-    suffix, origin = suffix_of(structure), text.as_path(topology)
+    suffix, origin = text.suffix_of(structure), text.as_path(topology)
     if suffix == ".pdb" or suffix not in STRUCTURES:
         atoms = read(structure, index=0)
         return from_openmm(origin, atoms if box is None else atoms.replace(box=box))

@@ -17,7 +17,7 @@ from tisim.system.pairs import close_pairs_once
 if TYPE_CHECKING:
     from tisim.system.system import System
 
-_PER_ATOM = ("species", "positions", "masses", "velocities", "moments", "charges", "molecules")
+PER_ATOM = ("species", "positions", "masses", "velocities", "moments", "charges", "molecules")
 _SAME_LENGTH = 1e-5  # Å
 
 
@@ -140,7 +140,7 @@ def _kept_in_turn(earlier: Integers, later: Integers, count: int) -> Flags:
 
 
 def _per_atom(*systems: System) -> tuple[str, ...]:
-    return (*_PER_ATOM, *naming.in_use(*systems))
+    return (*PER_ATOM, *naming.in_use(*systems))
 
 
 def _tiled(array: Any, copies: int) -> Any:

@@ -64,8 +64,7 @@ class _Grid:
 def read_eam(path: PathLike) -> EAMTables:
     """Reads an `eam`, `eam.alloy` or `eam.fs` file, plain or gzipped. Its content tells which, whatever its name."""
     path = text.as_path(path)
-    with text.opened(path) as file:
-        lines = file.read().split("\n")
+    lines = text.content_of(path).split("\n")
     units = re.search(r"UNITS:\s*(\w+)", lines[0])
     if units and units[1].lower() != "metal":
         raise text.fault(path, 1, f"the potential is in {units[1]} units, and tisim reads only metal units (eV, Å)")
@@ -79,7 +78,7 @@ def read_eam(path: PathLike) -> EAMTables:
 
 def _find_grid(path: Path, rows: list[Row]) -> int:
     """The index of the row "nrho drho nr dr cutoff". It is searched for, since the comments above it are free text."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = text.suffix_of(path)
     if suffix in _OTHER_KINDS:
         raise InputError(f"{path} is named as a potential of another kind, {_OTHER_KINDS[suffix]}; {_SUPPORTED}")
     for at, ((_, above), (_, words)) in enumerate(itertools.pairwise(rows[:_LONGEST_HEADER]), 1):

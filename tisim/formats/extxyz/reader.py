@@ -17,13 +17,13 @@ from numpy.typing import NDArray
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.formats import text
-from tisim.formats.frames import FoundFrame, Frame, Hints, lines_of_atoms
-from tisim.formats.text import Column, Passage, repeats
-from tisim.system import System, arguments, ase_atoms
+from tisim.formats.frames import FoundFrame, Frame, Hints, lines_of_atoms, order_by_id
+from tisim.formats.sheet import Arrays
+from tisim.formats.text import Column, Passage
+from tisim.system import System, arguments, ase_atoms, editing
 from tisim.system.arguments import Labels, Periodic
 from tisim.system.elements import with_symbol_case
 
-Arrays = dict[str, NDArray[Any]]
 Property = tuple[str, type, int]  # a name, the type of its values, and how many an atom has
 
 _EXTENDED = re.compile(r"\b(lattice|properties|pbc)\s*=")
@@ -105,10 +105,8 @@ def _parsed(frame: _Frame, species: tuple[str, ...] | None, periodic: Periodic |
 
 
 def _ordered(atoms: Passage, system: System, ids: NDArray[Any]) -> System:
-    atoms.refuse_rows(repeats(ids), lambda row: f"atom id {ids[row]} is given twice")
-    order = np.argsort(ids)
-    names = ("species", "positions", "masses", "velocities", "moments", "charges", "molecules")
-    arrays = {name: getattr(system, name)[order] for name in names}
+    order = order_by_id(atoms, ids)
+    arrays = {name: getattr(system, name)[order] for name in editing.PER_ATOM}
     return system.replace(**arrays, bonds=np.argsort(order)[system.bonds])
 
 

@@ -10,11 +10,11 @@ from tisim import checks
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.formats import text
-from tisim.formats.frames import FoundFrame, Frame, Hints
+from tisim.formats.frames import FoundFrame, Frame, Hints, order_by_id
 from tisim.formats.lammps.data_sections import DataFile, split_data_file
 from tisim.formats.lammps.data_types import AtomTypes
-from tisim.formats.lammps.shared import IMAGE_FLAGS, Table, spin_moments, time_unit, vectors
-from tisim.formats.text import Column, Passage, repeats
+from tisim.formats.lammps.shared import IMAGE_FLAGS, spin_moments, time_unit
+from tisim.formats.text import Column, Passage, Table, repeats, vectors
 from tisim.system import System
 from tisim.system.arguments import Integers, Periodic, repeated_bonds
 
@@ -47,10 +47,9 @@ def _system(path: Path, species: tuple[str, ...] | None, atom_style: str | None,
     velocity_unit, box, atom_types = _velocity_unit(data), data.box(), AtomTypes(data)
     body = data.sections["Atoms"].body
     atoms, types = _atoms(data, atom_types, atom_style)
-    body.refuse_rows(repeats(atoms["id"]), lambda row: f"atom id {atoms['id'][row]} is given twice")
     columns = atoms.dtype.names or ()
 
-    order = np.argsort(atoms["id"])
+    order = order_by_id(body, atoms["id"])
     ids = atoms["id"][order]
     labels, masses = atom_types.species_and_masses(types[order], species)
     with np.errstate(over="ignore", invalid="ignore"):

@@ -113,8 +113,7 @@ class DataFile:
 
 
 def split_data_file(path: Path) -> DataFile:
-    with text.opened(path) as file:
-        content = file.read()
+    content = text.content_of(path)
     title = re.match(r"\s*(.*)", content)
     assert title is not None
     headings = list(_HEADING.finditer(content, title.end()))

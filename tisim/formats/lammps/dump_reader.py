@@ -10,10 +10,10 @@ import numpy as np
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.formats import text
-from tisim.formats.frames import FoundFrame, Frame, Hints
+from tisim.formats.frames import FoundFrame, Frame, Hints, order_by_id
 from tisim.formats.lammps.dump_header import DumpFrame, dump_frames
-from tisim.formats.lammps.shared import IMAGE_FLAGS, Table, kept_apart, spin_moments, vectors
-from tisim.formats.text import Passage, repeats
+from tisim.formats.lammps.shared import IMAGE_FLAGS, kept_apart, spin_moments
+from tisim.formats.text import Passage, Table, vectors
 from tisim.system import System
 from tisim.system.arguments import Labels
 from tisim.system.elements import element_with_mass, with_symbol_case
@@ -58,8 +58,7 @@ def _parsed(frame: DumpFrame, hints: Hints) -> Frame:
         if spins:
             values["moments"] = spin_moments(body, atoms, spins) if len(spins) == 4 else vectors(atoms, *spins)
     if "id" in names:
-        body.refuse_rows(repeats(atoms["id"]), lambda row: f"atom id {atoms['id'][row]} is given twice")
-        order = np.argsort(atoms["id"])
+        order = order_by_id(body, atoms["id"])
         values = {name: column[order] for name, column in values.items()}
 
     with text.blamed_on(path, heading.line):

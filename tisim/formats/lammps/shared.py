@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tisim.checks import Floats
 from tisim.formats import text
-from tisim.formats.text import Passage
-
-Table = NDArray[np.void]
+from tisim.formats.text import Passage, Table, vectors
 
 MOST_TYPES = 2**16
 IMAGE_FLAGS = ("ix", "iy", "iz")
@@ -24,10 +21,6 @@ def time_unit(path: Path, line: int, units: str) -> float:
     if units == "lj":
         text.warn(path, "the file is in lj units; its numbers are taken as they are, as Å, ps and u")
     return _TIME_UNITS[units]
-
-
-def vectors(table: Table, *names: str) -> Floats:
-    return np.stack([table[name] for name in names], axis=1, dtype=np.float64)
 
 
 def spin_moments(body: Passage, atoms: Table, names: Sequence[str]) -> Floats:

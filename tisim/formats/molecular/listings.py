@@ -11,9 +11,8 @@ import numpy as np
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.formats import text
+from tisim.formats.text import Line
 from tisim.units import nm
-
-Line = tuple[int, str]
 
 _GRO_NUMBERS = 20  # the column at which they start
 _GRO_BOX = ((0, 1, 2, 0, 0, 1, 1, 2, 2), (0, 1, 2, 1, 2, 0, 2, 0, 1))  # the edge and the axis of each number

@@ -94,8 +94,7 @@ class Document:
 
 
 def read_document(path: Path) -> Document:
-    with text.opened(path) as file:
-        content = file.read()
+    content = text.content_of(path)
     with text.blamed_on(path):
         return parse_document(content)
 

@@ -13,12 +13,10 @@ from tisim.errors import InputError
 from tisim.formats import cells, text
 from tisim.formats.frames import FoundFrame, Frame, Hints
 from tisim.formats.pdb.elements import DEUTERIUM, element_in
-from tisim.formats.text import TruncatedError
+from tisim.formats.text import Line, TruncatedError
 from tisim.system import System
 from tisim.system.ase_atoms import NO_ELEMENT
 from tisim.system.chemistry import WATERS
-
-Line = tuple[int, str]
 
 _LAST_DECIMAL_RESIDUE = 9999
 _MASSES = {DEUTERIUM: 2.01410177812, NO_ELEMENT: 0.0}

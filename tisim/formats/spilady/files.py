@@ -33,7 +33,7 @@ def read_spilady(path: PathLike, *, mass: float | None = None, magmom: bool | No
     path = text.as_path(path)
     options = Options(
         None if mass is None else checks.positive("mass", mass),
-        None if magmom is None else checks.flag("magmom", magmom),
+        checks.optional_flag("magmom", magmom),
     )
     return (read_v_sim if is_v_sim(path) else read_restart)(path, options).system
 
@@ -70,7 +70,7 @@ def write_spilady(
 
 
 def is_v_sim(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(".ascii")
+    return text.plain_name(path).endswith(".ascii")
 
 
 def restart_frames(path: Path, hints: Hints) -> Iterator[FoundFrame]:

@@ -49,7 +49,7 @@ def read_restart(path: Path, options: Options) -> Frame:
         raise text.fault(path, line, f"there should be {count:,} atoms, but the file has {len(table):,}")
 
     def vectors(prefix: str) -> Floats:
-        return np.column_stack([table[prefix + axis] for axis in "xyz"])
+        return text.vectors(table, *(prefix + axis for axis in "xyz"))
 
     # SPILADY does not read the indices either: the rows' order is the atoms'.
     momenta = vectors("p") if shared.has_momenta(mode) else None

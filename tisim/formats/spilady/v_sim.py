@@ -47,12 +47,12 @@ def read_v_sim(path: Path, options: Options) -> Frame:
     unit = next((_LENGTHS[word] for word in keywords if word in _LENGTHS), 1.0)
     with np.errstate(over="ignore", invalid="ignore"):  # what is not finite is refused
         box = unit * (_from_angles(path, box) if "angdeg" in keywords else box)
-        positions = np.column_stack([table[axis] for axis in "xyz"])
+        positions = text.vectors(table, "x", "y", "z")
         positions = positions @ box if "reduced" in keywords else positions * unit
     if options.periodic is None:
         periodic = next((_BOUNDARIES[word] for word in keywords if word in _BOUNDARIES), None)
         options = dataclasses.replace(options, periodic=periodic)
-    given = np.column_stack([table[name] for name in momenta]) if momenta else None
+    given = text.vectors(table, *momenta) if momenta else None
     system = shared.system_of(path, table["element"].tolist(), positions, box, given, options)
     if (spins := spin_path(path)).exists():
         scale = shared.moment_per_spin(not is_spiladys if options.magmom is None else options.magmom)

@@ -6,8 +6,7 @@ from typing import Any
 
 from tisim.errors import InputError
 from tisim.formats import text
-
-Line = tuple[int, str]
+from tisim.formats.text import Line
 
 # CHARMM reads only the first four letters of a keyword.
 _HEADINGS = ("BOND", "ANGL", "THET", "DIHE", "PHI", "IMPR", "IMPH", "CMAP", "NONB", "NBON", "NBFI")

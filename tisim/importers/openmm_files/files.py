@@ -36,12 +36,8 @@ class Coordinates(listings.Listing):
     space_group: str = "P 1"
 
 
-def suffix_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
 def kind_of_topology(path: Path) -> str:
-    if (kind := _TOPOLOGIES.get(suffix_of(path))) is None:
+    if (kind := _TOPOLOGIES.get(text.suffix_of(path))) is None:
         raise InputError(f"{path}: the name of a topology must end in {', '.join(_TOPOLOGIES)}")
     if kind == "top":  # both AMBER and GROMACS use this suffix
         with text.opened(path) as file:
@@ -57,7 +53,7 @@ class Files:
         self._app, self._scratch = self._openmm.app, scratch
 
     def coordinates(self, path: Path, *, for_amber: bool) -> Coordinates:
-        if (suffix := suffix_of(path)) not in STRUCTURES:
+        if (suffix := text.suffix_of(path)) not in STRUCTURES:
             raise InputError(f"{path}: the name of a structure must end in {', '.join(STRUCTURES)}")
         if for_amber and suffix == ".crd":  # both programs use this suffix
             suffix = ".inpcrd"
@@ -124,8 +120,7 @@ class Files:
             return maker.createSystem(*arguments, removeCMMotion=False, **options)
 
     def _clean_text(self, path: Path) -> str:
-        with text.opened(path) as file:
-            content = file.read()
+        content = text.content_of(path)
         if not content.strip():
             raise InputError(f"{path} is empty")
         (copy := self._new_file(path)).write_text(content, errors="replace")  # in the encoding that OpenMM will assume
@@ -141,7 +136,7 @@ class Files:
         return str(copy)
 
     def _new_file(self, original: Path) -> Path:
-        return self._scratch / original.name.lower().removesuffix(".gz")
+        return self._scratch / text.plain_name(original)
 
     @contextmanager
     def _read_by_openmm(self, origin: object, task: str = "read it") -> Iterator[None]:
