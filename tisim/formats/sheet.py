@@ -12,8 +12,7 @@ from tisim import checks
 from tisim.errors import InputError
 from tisim.system import System, arguments, editing
 from tisim.system.arguments import Flags, Integers
-from tisim.system.ase_atoms import NO_ELEMENT
-from tisim.system.elements import element_of, standard_mass
+from tisim.system.elements import standard_mass, symbol_of
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -41,8 +40,7 @@ class Sheet:
     info: Mapping[str, float | int]
 
     def symbols(self) -> NDArray[np.str_]:
-        """Other programs take only chemical symbols as species."""
-        return np.array([element_of(label) or NO_ELEMENT for label in self.system.labels])[self.system.types]
+        return np.array([symbol_of(label) for label in self.system.labels])[self.system.types]
 
     def has_standard_masses(self) -> bool:
         standard = np.array([standard_mass(label) or 0.0 for label in self.system.labels])

@@ -7,8 +7,7 @@ import numpy as np
 from tisim.checks import Floats
 from tisim.system import System, topology
 from tisim.system.arguments import Integers, Labels
-from tisim.system.ase_atoms import NO_ELEMENT
-from tisim.system.elements import element_with_mass
+from tisim.system.elements import NO_ELEMENT, element_with_mass
 from tisim.system.topology import distinct_pairs
 
 _WIDEST_RING_ANGLE = math.radians(80)  # within a ring of three

@@ -6,7 +6,7 @@ import numpy as np
 
 from tisim.errors import InputError
 from tisim.formats import text
-from tisim.system.ase_atoms import NO_ELEMENT
+from tisim.system.elements import NO_ELEMENT
 
 
 def import_openmm(purpose: str) -> Any:

@@ -18,7 +18,7 @@ from tisim.importers.openmm_forces.assembly import Assembly, Reader
 from tisim.system import System, arguments, lattice, naming
 from tisim.system import topology as bond_graph
 from tisim.system.arguments import Integers
-from tisim.system.ase_atoms import NO_ELEMENT
+from tisim.system.elements import NO_ELEMENT
 from tisim.units import nm
 
 # By the class of the force. A further family of forces is a module with a table of its own.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tisim.checks import Floats
 from tisim.system import lattice
-from tisim.system.elements import element_of
+from tisim.system.elements import element_of, symbol_of
 
 if TYPE_CHECKING:
     from tisim.system.system import System
@@ -37,7 +37,7 @@ def species_colors(labels: tuple[str, ...]) -> Floats:
     from ase.data import atomic_numbers
     from ase.data.colors import jmol_colors
 
-    numbers = [atomic_numbers[element_of(label) or "X"] for label in labels]
+    numbers = [atomic_numbers[symbol_of(label)] for label in labels]
     spare = (np.array(list(bytes.fromhex(code))) / 255 for code in itertools.cycle(_SPARE_COLORS))
     return np.array(
         [

@@ -11,7 +11,7 @@ from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.system import arguments
 from tisim.system.arguments import Labels
-from tisim.system.elements import element_of
+from tisim.system.elements import NO_ELEMENT, symbol_of
 
 if TYPE_CHECKING:
     from ase import Atoms
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 LABELS_ARRAY = "labels"
 MOLECULES_ARRAY = "mol-id"  # as in ASE's own LAMMPS reader
-NO_ELEMENT = "X"
 
 
 def ase_picosecond() -> float:
@@ -37,7 +36,7 @@ def atoms_of(system: System) -> Atoms:
     if len(system.bonds):
         message = f"ASE's Atoms has no place for bonds, so these {len(system.bonds)} are left out"
         warnings.warn(f"{message}; replace(bonds=...) puts them back after from_ase()", stacklevel=3)
-    symbols = tuple(element_of(label) or NO_ELEMENT for label in system.labels)
+    symbols = tuple(symbol_of(label) for label in system.labels)
     numbers = np.array([atomic_numbers[symbol] for symbol in symbols])[system.types]
     atoms = Atoms(numbers=numbers, positions=system.positions, cell=system.box, pbc=system.periodic)
     # Arrays are left out where ASE's default is right, so that its writers and calculators see plain atoms.
@@ -85,7 +84,7 @@ def current_labels(symbols: Labels, labels: Any) -> Labels:
     if labels is None or np.shape(labels) != symbols.shape:
         return symbols
     distinct, index = np.unique(np.asarray(labels).astype(np.str_), return_inverse=True)
-    named = np.array([element_of(label) or NO_ELEMENT for label in distinct.tolist()])
+    named = np.array([symbol_of(label) for label in distinct.tolist()])
     return np.where(named[index] == symbols, distinct[index], symbols)
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+NO_ELEMENT = "X"  # as in ASE
+
 _LEADING_SYMBOL = re.compile(r"[A-Z][a-z]?(?![A-Za-z])")
 # Wide enough for rounded and older atomic weights; too narrow to take a mass of 1 for H, or CH2 for N.
 _MASS_TOLERANCE = 1e-3
@@ -17,6 +19,11 @@ def element_of(label: str) -> str | None:
 
     match = _LEADING_SYMBOL.match(label)
     return match[0] if match and atomic_numbers.get(match[0]) else None
+
+
+def symbol_of(label: str) -> str:
+    """For other programs, which take only chemical symbols as species."""
+    return element_of(label) or NO_ELEMENT
 
 
 def standard_mass(label: str) -> float | None:

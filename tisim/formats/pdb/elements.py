@@ -5,9 +5,8 @@ import re
 
 from tisim.errors import InputError
 from tisim.formats import text
-from tisim.system.ase_atoms import NO_ELEMENT
 from tisim.system.chemistry import AMINO_ACIDS, NUCLEOTIDES, WATERS
-from tisim.system.elements import element_of
+from tisim.system.elements import NO_ELEMENT, element_of
 
 DEUTERIUM = "D"
 _CHARMM_IONS = {"SOD": "Na", "POT": "K", "CLA": "Cl", "CAL": "Ca", "CES": "Cs", "LIT": "Li", "RUB": "Rb", "BAR": "Ba"}

@@ -15,8 +15,8 @@ from tisim.formats.frames import FoundFrame, Frame, Hints
 from tisim.formats.pdb.elements import DEUTERIUM, element_in
 from tisim.formats.text import Line, TruncatedError
 from tisim.system import System
-from tisim.system.ase_atoms import NO_ELEMENT
 from tisim.system.chemistry import WATERS
+from tisim.system.elements import NO_ELEMENT
 
 _LAST_DECIMAL_RESIDUE = 9999
 _MASSES = {DEUTERIUM: 2.01410177812, NO_ELEMENT: 0.0}

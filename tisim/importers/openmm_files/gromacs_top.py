@@ -14,8 +14,7 @@ from tisim.errors import InputError
 from tisim.formats import text
 from tisim.importers.openmm_files import written_names
 from tisim.system import System
-from tisim.system.ase_atoms import NO_ELEMENT
-from tisim.system.elements import element_with_mass
+from tisim.system.elements import NO_ELEMENT, element_with_mass
 from tisim.system.topology import bond_separations, distinct_pairs
 
 Pairs = set[tuple[int, int]]

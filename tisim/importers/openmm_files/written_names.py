@@ -13,7 +13,7 @@ from tisim.errors import InputError
 from tisim.formats import read, text
 from tisim.system import naming
 from tisim.system.arguments import Integers
-from tisim.system.ase_atoms import NO_ELEMENT
+from tisim.system.elements import NO_ELEMENT
 
 
 def of_pdb(path: Path, positions: Floats) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from tisim.formats.molecular.openmm_xml import Record, indices, numbers
 from tisim.importers.openmm_forces.assembly import Assembly, Reader
 from tisim.system import System
 from tisim.system.arguments import Integers
-from tisim.system.ase_atoms import NO_ELEMENT
+from tisim.system.elements import NO_ELEMENT
 from tisim.system.topology import bond_separations, bonded_clusters, distinct_pairs
 from tisim.units import kJ_per_mol, nm
 
