@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tisim as ts
-from tisim.system.bond_list import partner_table
+from tisim.system.bond_partners import partner_table
 
 RULE = "=" * 40
 TB2J = f"""{RULE}

@@ -6,7 +6,8 @@ import pytest
 
 from tisim.errors import InputError
 from tisim.system import System
-from tisim.system.bond_list import ExchangeBonds, exchange_bonds, partner_table
+from tisim.system.bond_list import ExchangeBonds, exchange_bonds
+from tisim.system.bond_partners import partner_table
 
 UP = (0, 0, 2.2)
 CUBIC = System("Fe", [[0, 0, 0]], 2.5, moments=UP)

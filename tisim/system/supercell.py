@@ -9,7 +9,7 @@ import numpy as np
 from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.system import lattice
-from tisim.system.arguments import Flags, Integers
+from tisim.system.arguments import Flags, Integers, Labels
 from tisim.system.elements import element_of
 from tisim.system.system import System
 
@@ -95,7 +95,7 @@ def reduced(cells: Integers, periods: Integers) -> Integers:
     return np.asarray(cells - (turns @ frame[: len(periods)]).astype(np.int64))
 
 
-def _elements(system: System) -> Integers:
+def _elements(system: System) -> Labels:
     return np.array([element_of(label) or label for label in system.labels])[system.types]
 
 

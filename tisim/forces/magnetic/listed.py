@@ -10,7 +10,8 @@ from tisim.fields.arrays import Parameter
 from tisim.forces.model import Prepared, Target, Term
 from tisim.kernels.terms.listed_exchange import listed_formula
 from tisim.system import System
-from tisim.system.bond_list import ExchangeBonds, exchange_bonds, partner_table
+from tisim.system.bond_list import ExchangeBonds, exchange_bonds
+from tisim.system.bond_partners import partner_table
 
 
 class BondExchange(Term):
