@@ -106,7 +106,7 @@ def _system(assembly: Assembly, positions: Floats, known: Mapping[str, Any], tie
     box = assembly.box if assembly.periodic or assembly.has_periodic_bonds else None
     masses = assembly.document.masses
     bare = System(NO_ELEMENT, positions, box, masses=masses, charges=assembly.charges)
-    pairs, lengths = (np.concatenate(column) for column in zip(*assembly.links, strict=True))
+    pairs, lengths = assembly.all_links()
     if "bonds" in known:
         bonds = inference.without_diagonals(bare, bond_graph.distinct_pairs(known["bonds"]))
     else:
@@ -127,7 +127,7 @@ def _system(assembly: Assembly, positions: Floats, known: Mapping[str, Any], tie
 
 def _doubts(assembly: Assembly, system: System) -> list[str]:
     doubts, edges = [], lattice.periodic_edges(system.box, system.periodic)
-    pairs, lengths = (np.concatenate(column) for column in zip(*assembly.links, strict=True))
+    pairs, lengths = assembly.all_links()
     if (resting := lengths > 0).sum() >= _FEWEST_LINKS:
         distances = np.linalg.norm(np.subtract(*system.positions[pairs[resting].T]), axis=1)
         if not 0.5 < (ratio := np.median(distances / lengths[resting])) < 2:

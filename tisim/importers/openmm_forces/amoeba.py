@@ -13,6 +13,7 @@ from tisim.forces import BufferedVanDerWaals, Kirkwood, Multipoles, SolventDispe
 from tisim.forces.amoeba.multipoles import FRAMES
 from tisim.forces.amoeba.polarization import MAX_ITERATIONS, TOLERANCE
 from tisim.formats.molecular.openmm_xml import Record, indices, numbers
+from tisim.importers.openmm_forces import ewald
 from tisim.importers.openmm_forces.assembly import Assembly, Reader
 from tisim.system import System
 from tisim.system.arguments import Integers
@@ -75,9 +76,8 @@ def _van_der_waals_tables(force: Record, rows: list[Record]) -> tuple[Integers, 
 
 def _multipoles(force: Record, assembly: Assembly) -> None:
     rows = assembly.particles(force, "MultipoleParticles")
-    if assembly.charges is not None:
-        raise InputError("an earlier force has charges too, and a System has one set of them")
-    assembly.charges, thole, widths, polarizabilities = numbers(rows, "charge", "thole", "damp", "polarity").T
+    charges, thole, widths, polarizabilities = numbers(rows, "charge", "thole", "damp", "polarity").T
+    assembly.set_charges(charges)
     frame_atoms = np.array([[row.integer(f"multipoleAtom{axis}") for axis in "ZXY"] for row in rows])
     kinds = indices(rows, ["axisType"], len(FRAMES), "kinds of axes")[:, 0]
     bonds, groups = _covalent_maps(rows)
@@ -141,12 +141,10 @@ def _ewald(force: Record, assembly: Assembly) -> dict[str, Any]:
     assembly.set_periodic(is_periodic)
     if not is_periodic:
         return {}
-    cutoff, beta = force.number("cutoffDistance") * nm, force.number("aEwald") / nm
+    cutoff, beta = checks.positive("its cutoff", force.number("cutoffDistance")) * nm, force.number("aEwald") / nm
     grid = [force.section("MultipoleParticleGridDimension").integer(f"d{axis}") for axis in range(3)]
     if not (beta and grid[0]):
-        tolerance = checks.positive("ewaldErrorTolerance", force.number("ewaldErrorTolerance"))
-        beta = math.sqrt(max(-math.log(2 * tolerance), 0)) / checks.positive("cutoffDistance", cutoff)
-        grid = np.maximum(np.ceil(2 * beta * assembly.box.diagonal() / (3 * tolerance**0.2)), 6).astype(int).tolist()
+        beta, grid = ewald.beta_and_grid(force.number("ewaldErrorTolerance"), cutoff, assembly.box)
     return {"cutoff": cutoff, "beta": beta, "grid": grid}
 
 

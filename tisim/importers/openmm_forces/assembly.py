@@ -46,6 +46,10 @@ class Assembly:
     def has_pair_terms(self) -> bool:
         return any(hasattr(part, "cutoff") for part in self.parts)
 
+    def all_links(self) -> tuple[Integers, Floats]:
+        pairs, lengths = zip(*self.links, strict=True)
+        return np.concatenate(pairs), np.concatenate(lengths)
+
     def atoms(self, rows: list[Record], size: int) -> Integers:
         return openmm_xml.indices(rows, openmm_xml.numbered("p", size), self.count)
 
@@ -69,6 +73,11 @@ class Assembly:
         if self.excluded is not None and not np.array_equal(pairs, self.excluded):
             raise InputError("it leaves out other pairs than an earlier force does, and a model has one set of them")
         self.excluded = pairs
+
+    def set_charges(self, charges: Floats) -> None:
+        if self.charges is not None:
+            raise InputError("an earlier force has charges too, and a System has one set of them")
+        self.charges = charges
 
     def set_periodic(self, periodic: bool) -> None:
         if self.periodic not in (None, periodic):

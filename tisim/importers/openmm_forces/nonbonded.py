@@ -1,6 +1,5 @@
 """Readers of OpenMM's fixed-charge pair forces."""
 
-import math
 from collections.abc import Callable
 from enum import IntEnum
 from typing import Any
@@ -13,13 +12,13 @@ from tisim.errors import InputError
 from tisim.forces import Bonds, Coulomb, TypedLennardJones
 from tisim.formats import text
 from tisim.formats.molecular.openmm_xml import Record, numbers
-from tisim.importers.openmm_forces import custom
+from tisim.importers.openmm_forces import custom, ewald
 from tisim.importers.openmm_forces.assembly import Assembly, Reader
 from tisim.importers.openmm_forces.bonded import lennard_jones_14
 from tisim.system.arguments import Integers
 from tisim.units import COULOMB, kJ_per_mol, nm
 
-_ORDER, _SMALLEST_GRID = 5, 6
+_ORDER = 5
 _POWERS = {"a": 12, "b": 6, "c": 4}
 
 
@@ -77,9 +76,7 @@ def _nonbonded(force: Record, assembly: Assembly) -> None:
     tables = {"a": depth * size**12, "b": depth * size**6}
     _add_dispersion(force, assembly, method, types, tables, "dispersionCorrection")
     if charges.any():
-        if assembly.charges is not None:
-            raise InputError("an earlier force has charges too, and a System has one set of them")
-        assembly.charges = charges
+        assembly.set_charges(charges)
         assembly.parts.append(_coulomb(force, method, assembly.box))
     _exceptions(force, assembly)
 
@@ -93,12 +90,7 @@ def _coulomb(force: Record, method: Method, box: Floats) -> Coulomb:
     if "alpha" in force and force.number("alpha"):
         beta, grid = force.number("alpha") / nm, [force.integer(axis) for axis in ("nx", "ny", "nz")]
     else:
-        tolerance = force.number("ewaldTolerance")
-        if not 0 < tolerance < 0.5:
-            raise InputError(f"its Ewald tolerance must be between 0 and 0.5, not {tolerance:g}")
-        beta = math.sqrt(-math.log(2 * tolerance)) / cutoff
-        heights = np.linalg.cholesky(box @ box.T).diagonal()
-        grid = [max(_SMALLEST_GRID, math.ceil(2 * beta * height / (3 * tolerance**0.2))) for height in heights]
+        beta, grid = ewald.beta_and_grid(force.number("ewaldTolerance"), cutoff, box)
     return Coulomb(cutoff, beta=beta, grid=tuple(grid), order=_ORDER)
 
 
