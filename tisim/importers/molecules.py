@@ -4,7 +4,6 @@ import inspect
 import os
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,23 +19,10 @@ from tisim.formats.text import PathLike
 from tisim.importers import openmm_objects
 from tisim.importers.openmm_files import written_names
 from tisim.importers.openmm_files.files import LISTINGS, STRUCTURES, Files, kind_of_topology
+from tisim.importers.openmm_files.settings import Settings, amoeba_options, fixed_charge_options
 from tisim.importers.openmm_system import converted, from_openmm
 from tisim.system import System, arguments
 from tisim.system.chemistry import WATERS
-
-_CONSTRAINTS = {"hydrogen": "HBonds", "bonds": "AllBonds", "none": None}
-_CUTOFF, _CHARMM_CUTOFF, _CHARMM_SWITCHING = 9.0, 12.0, 2.0  # Å
-_MULTIPOLE_CUTOFF, _TOLERANCE = 7.0, 5e-4
-
-
-@dataclass(frozen=True)
-class _Settings:
-    cutoff: float | None
-    switch: float | None
-    method: str | None
-    tolerance: float | None
-    constraints: str | None
-    rigid_water: bool | None
 
 
 def read_molecules(
@@ -79,20 +65,13 @@ def read_molecules(
         hydrogen_mass: in u, as in `System.repartition_hydrogen_mass`; water that is not rigid takes part.
     """
     structure = text.as_path(structure)
-    settings = _Settings(
-        None if cutoff is None else checks.positive("cutoff", cutoff),
-        None if switch is None else checks.positive("switch", switch),
-        None if method is None else checks.one_of("method", method, ("pme", "reaction-field")),
-        None if tolerance is None else checks.positive("tolerance", tolerance),
-        None if constraints is None else checks.one_of("constraints", constraints, _CONSTRAINTS),
-        checks.optional_flag("rigid_water", rigid_water),
-    )
+    settings = Settings(cutoff, switch, method, tolerance, constraints, rigid_water)
     given_box = arguments.box(openmm_objects.in_angstroms("box", box))
     if periodic is not None and not checks.flag("periodic", periodic) and given_box is not None:
         raise InputError("box has no effect with periodic=False")
     kind = _kind_of_input(force_field, topology, parameters)
     if kind == "xml":
-        if settings != _Settings(None, None, None, None, None, None) or periodic is not None:
+        if not settings.is_blank or periodic is not None:
             raise InputError(f"{topology} has settled its cutoffs and constraints; only box and hydrogen_mass apply")
         system, model = _with_serialized(structure, topology, given_box)
     else:
@@ -154,7 +133,7 @@ def _through_openmm(
     sources: list[Path],
     box: Floats | None,
     periodic: bool | None,
-    settings: _Settings,
+    settings: Settings,
 ) -> tuple[System, Model]:
     coordinates = files.coordinates(structure, for_amber=kind == "prmtop")
     is_box_the_files = box is None
@@ -180,9 +159,9 @@ def _through_openmm(
         _doubt_box(structure, kind, topology, coordinates.space_group)
     is_charmm = kind == "psf" or (kind == "force field" and any("charmm" in one.name.lower() for one in sources))
     if "AmoebaMultipoleGenerator" in forces:
-        options = _amoeba_options(settings, is_periodic=is_periodic)
+        options = amoeba_options(settings, is_periodic=is_periodic)
     else:
-        options = _options(settings, is_periodic=is_periodic, is_charmm=is_charmm)
+        options = fixed_charge_options(settings, is_periodic=is_periodic, is_charmm=is_charmm)
     if "flexibleConstraints" in inspect.signature(maker.createSystem).parameters:
         options["flexibleConstraints"] = False
     known = openmm_objects.labels_of(topology) | ({} if kind == "force field" else maker.names)
@@ -222,44 +201,6 @@ def _doubt_box(structure: Path, kind: str, topology: Any, space_group: str) -> N
         if kind == "psf":  # CHARMM's files seldom hold their box
             raise InputError(f"{structure} {doubt}")
         text.warn(structure, f"it {doubt}")
-
-
-def _options(settings: _Settings, *, is_periodic: bool, is_charmm: bool) -> dict[str, Any]:
-    constraints = _CONSTRAINTS[settings.constraints or "hydrogen"]
-    options: dict[str, Any] = {"constraints": constraints, "rigidWater": settings.rigid_water is not False}
-    method = settings.method or ("pme" if is_periodic else None if settings.cutoff is None else "reaction-field")
-    if method == "pme" and not is_periodic:
-        raise InputError("PME needs a box; give one with box=")
-    if method != "pme" and settings.tolerance is not None:
-        raise InputError("tolerance is for PME, which this system does not use")
-    if method is None:
-        if settings.switch is not None:
-            raise InputError("switch needs a cutoff")
-        return options | {"nonbondedMethod": "NoCutoff"}
-    cutoff = options["nonbondedCutoff"] = settings.cutoff or (_CHARMM_CUTOFF if is_charmm else _CUTOFF)
-    switch = settings.switch or (cutoff - _CHARMM_SWITCHING if is_charmm and cutoff > _CHARMM_SWITCHING else cutoff)
-    if switch > cutoff:
-        raise InputError(f"switch cannot be beyond the cutoff of {cutoff:g} Å, as {switch:g} is")
-    if switch < cutoff:
-        options["switchDistance"] = switch
-    if method == "pme":
-        return options | {"nonbondedMethod": "PME", "ewaldErrorTolerance": settings.tolerance or _TOLERANCE}
-    return options | {"nonbondedMethod": "CutoffPeriodic" if is_periodic else "CutoffNonPeriodic"}
-
-
-def _amoeba_options(settings: _Settings, *, is_periodic: bool) -> dict[str, Any]:
-    if settings.switch or settings.method == "reaction-field":
-        raise InputError(
-            "AMOEBA has its own taper, and needs PME or no cutoff; it takes no switch and no reaction field"
-        )
-    if not is_periodic and (settings.cutoff or settings.method or settings.tolerance):
-        raise InputError("without a box, AMOEBA takes no cutoff, method or tolerance")
-    options = {"constraints": _CONSTRAINTS[settings.constraints or "none"], "rigidWater": bool(settings.rigid_water)}
-    if not is_periodic:
-        return options | {"nonbondedMethod": "NoCutoff"}
-    cutoff = settings.cutoff or _CUTOFF
-    lengths = {"nonbondedCutoff": min(cutoff, _MULTIPOLE_CUTOFF), "vdwCutoff": cutoff}
-    return options | lengths | {"nonbondedMethod": "PME", "ewaldErrorTolerance": settings.tolerance or _TOLERANCE}
 
 
 def _is_amoeba(model: Model) -> bool:
