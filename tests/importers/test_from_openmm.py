@@ -104,6 +104,18 @@ def test_the_sources_own_pme_parameters_are_kept():
     assert repr(model["coulomb"]) == "Coulomb(9.0, beta=0.27, grid=(17, 19, 23), order=5)"
 
 
+def test_the_grid_of_multipoles_does_not_depend_on_how_the_box_is_turned():
+    force = mm.AmoebaMultipoleForce()
+    force.setNonbondedMethod(force.PME)
+    force.setCutoffDistance(0.7)
+    for _ in CHAIN:
+        force.addMultipole(0, [0] * 3, [0] * 9, force.NoAxisType, -1, -1, -1, 0.39, 0.3, 1e-3)
+    system, box = made(force), np.diag([20.0, 25, 30])
+    for edges in (box, box[:, [1, 2, 0]]):
+        _, model = ts.from_openmm(system, ts.System("C", CHAIN, edges))
+        assert "grid=[36, 44, 53]" in repr(model["multipoles"])
+
+
 def test_only_split_molecules_move():
     system = made(springs((0, 1), (1, 2)), nonbonded(mm.NonbondedForce.PME))
     system.addConstraint(3, 4, 0.1)
