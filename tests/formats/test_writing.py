@@ -100,6 +100,13 @@ def test_lammps_reads_a_data_file(tmp_path, peer, style, box, wrap):
         assert_allclose(getattr(back, name), getattr(system, name), atol=1e-13)
 
 
+@pytest.mark.parametrize("name", ["a.extxyz", "a.dump"])
+def test_a_virtual_site_is_read_back(tmp_path, name):
+    system = System(["O", "X"], [[0, 0, 0], [0.15, 0, 0]], 9, masses={"X": 0})
+    write(tmp_path / name, system)
+    assert_array_equal(read(tmp_path / name).masses, system.masses)
+
+
 @pytest.mark.parametrize("box", [None, 4.0])
 def test_lammps_loses_no_atom_beyond_an_open_face(tmp_path, peer, box):
     system = made_up().replace(box=box, periodic=False)

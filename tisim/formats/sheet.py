@@ -43,7 +43,8 @@ class Sheet:
         return np.array([symbol_of(label) for label in self.system.labels])[self.system.types]
 
     def has_standard_masses(self) -> bool:
-        standard = np.array([standard_mass(label) or 0.0 for label in self.system.labels])
+        """Whether a reader can tell them from the species. One that names no element has none, not even zero."""
+        standard = np.array([standard_mass(label) or np.nan for label in self.system.labels])
         return np.array_equal(self.system.masses, standard[self.system.types])
 
 
