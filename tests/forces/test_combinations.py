@@ -238,7 +238,7 @@ def test_exclusions_take_out_listed_bonds():
 def rigged(system):
     """One atom becomes a virtual site amid its eight neighbours, and two others are constrained."""
     parents = np.argsort(np.linalg.norm(system.positions - system.positions[43], axis=1))[1:9]
-    system = system.replace(masses=np.where(np.arange(COUNT) == 43, 0, 55.8))
+    system = system.replace(masses=np.where(np.arange(COUNT) == 43, 0, 55.8), velocities=(0, 0, 0))
     length = np.linalg.norm(system.positions[1] - system.positions[0])
     return system, ts.VirtualSites.average([43], [parents], np.full(8, 1 / 8)) + ts.Constraints([(0, 1)], length)
 
