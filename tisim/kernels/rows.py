@@ -10,6 +10,7 @@ CLASS_SHIFT = 28  # an entry is an atom's place, below the pair's class
 ATOM_MASK = (1 << CLASS_SHIFT) - 1
 VOIGT = ((0, 0), (1, 1), (2, 2), (1, 2), (0, 2), (0, 1))
 _BEYOND_ANY_CUTOFF = 1e10  # Å²
+_BATCH = 32  # Taichi warns of a longer vector
 
 
 @func
@@ -86,10 +87,15 @@ def entries_from(
 
 
 @func
-def listed_pair(s: Template, i: Value, position: Value, frame: Value, word: Value, entry: Value, listed: Value) -> Any:
-    j, bonds_apart = entry, 0
+def atom_and_class(s: Template, entry: Value) -> Any:
     if ti.static(s.has.classes):
-        j, bonds_apart = j & ATOM_MASK, j >> CLASS_SHIFT
+        return entry & ATOM_MASK, entry >> CLASS_SHIFT
+    return entry, 0
+
+
+@func
+def listed_pair(s: Template, i: Value, position: Value, frame: Value, word: Value, entry: Value, listed: Value) -> Any:
+    j, bonds_apart = atom_and_class(s, entry)
     d = separation(s, frame, position - s.atoms.position[j])
     if ti.static(s.thin):
         d = image_separation(s, frame, position - s.atoms.position[j], s.rows[2 * word + 1])
@@ -108,6 +114,40 @@ def visit_pairs(s: Template, row: Value, visit: Template, sums: Template) -> Non
 @func
 def visit_run(s: Template, i: Value, start: Value, length: Value, visit: Template, sums: Template) -> None:
     """The same for a part of one of atom i's rows."""
+    if ti.static(s.layout.screens and s.gathers and not s.has.unbounded):
+        visit_screened(s, i, start, length, visit, sums)
+    else:
+        visit_unrolled(s, i, start, length, visit, sums)
+
+
+@func
+def visit_screened(s: Template, i: Value, start: Value, length: Value, visit: Template, sums: Template) -> None:
+    """Leaves out the pairs in the skin, and works in three short loops.
+
+    From an entry to a spline's value is so long a chain of steps that a CPU can overlap few pairs of one loop.
+    """
+    position, frame = s.atoms.position[i], frame_of(s)
+    reach2 = (1.0001 * (s.settings.list_range[None] - s.settings.skin[None])) ** 2
+    entries = ti.Vector.zero(ti.i32, _BATCH)
+    x, y, z, r2, inverse_r = [ti.Vector.zero(float, _BATCH) for _ in ti.static(range(5))]
+    for batch in range((length + (_BATCH - 1)) // _BATCH):
+        kept = 0
+        for word in range(start + batch * _BATCH, start + ti.min((batch + 1) * _BATCH, length)):
+            entry = s.rows[ti.static(2 if s.thin else 1) * word]
+            pair = listed_pair(s, i, position, frame, word, entry, True)
+            entries[kept], x[kept], y[kept], z[kept], r2[kept] = entry, pair.d[0], pair.d[1], pair.d[2], pair.r2
+            kept += ti.select(pair.r2 < reach2, 1, 0)
+        for k in range((kept + 3) & -4):  # whole vectors
+            inverse_r[k] = ti.rsqrt(r2[k])
+        for k in range(kept):
+            j, bonds_apart = atom_and_class(s, entries[k])
+            pair = pair_of(i, j, ti.Vector([x[k], y[k], z[k]]), r2[k], bonds_apart)
+            pair.r, pair.inverse_r = r2[k] * inverse_r[k], inverse_r[k]
+            visit(s, pair, sums)
+
+
+@func
+def visit_unrolled(s: Template, i: Value, start: Value, length: Value, visit: Template, sums: Template) -> None:
     unroll, tile = ti.static(s.layout.unroll, s.layout.tile)
     position, frame = s.atoms.position[i], frame_of(s)
     # A light loop has so many threads under way that fetching ahead only adds work.

@@ -77,6 +77,7 @@ class Layout:
     unroll: int  # list entries fetched together
     rounds_per_launch: int  # even
     ask_first: bool  # whether one thread decides that a stage is due, or each thread for itself
+    screens: bool = False  # costly pairs are first tested against the cutoff, in a loop of their own; needs tile 1
     team: int = 1  # the lanes that can vote with each other: all of an atom's, or one
     row_crew: int | None = None  # threads that are launched together on long rows, and so share a cache
     warp: int = 1  # the threads that can pass numbers to each other
@@ -249,6 +250,7 @@ class Scope(NamedTuple):
     thin: bool
     has: Features
     terms: tuple[CompiledTerm, ...]
+    gathers: bool
     magnetic: bool
     bonded: bool
     specials: bool
@@ -292,6 +294,7 @@ def scope_of(variant: Variant, position: int, stages: int, arrays: tuple[Any, ..
         variant.geometry is Geometry.THIN,
         variant.features,
         variant.terms,
+        any(term.formula.gathers for term in variant.terms),
         any(term.formula.magnetic for term in variant.terms),
         any(term.formula.bond for term in variant.terms),
         any(term.formula.special for term in variant.terms),

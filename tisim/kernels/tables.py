@@ -61,7 +61,7 @@ def species_pair(s: Template, term: Template, pair: Template) -> Any:
 @func
 def interval(x: Value, intervals: Value) -> Any:
     """The interval of x, given in grid spacings, and the place within it. Past the end, x stays at the last knot."""
-    inside = ti.min(x, intervals)
+    inside = ti.select(x < intervals, x, intervals)  # ti.min's care for NaN would delay the CPU's loads
     index = ti.math.clamp(ti.cast(inside, ti.i32), 0, intervals - 1)
     return index, inside - index
 
