@@ -9,7 +9,7 @@ import pytest
 import tisim as ts
 from tests import bounds
 from tisim.backend.devices import devices_of
-from tisim.fields.block import pool_of
+from tisim.fields.pool import pool_of
 
 os.environ.setdefault("MPLBACKEND", "agg")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts its background jobs with Ctrl-C ignored

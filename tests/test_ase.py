@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from tisim.ase import Calculator
 from tisim.backend import current
 from tisim.backend.language import DeviceArray
-from tisim.fields.block import pool_of
+from tisim.fields.pool import pool_of
 from tisim.kernels.stages import run_on_four, run_on_two
 from tisim.scenarios.solids import ARGON
 

@@ -56,9 +56,12 @@ OF_DYNAMICS = {
             ts.Quench(),
         )
     },
-    "follow": Feature({"thermostat": ts.Langevin(ts.Ramp(50, 900, 9 * DT), group=ts.Sphere((2, 2, 2), 2, follow=True))}),
+    "follow": Feature(
+        {"thermostat": ts.Langevin(ts.Ramp(50, 900, 9 * DT), group=ts.Sphere((2, 2, 2), 2, follow=True))}
+    ),
     "SpinLangevin": Feature(
-        {"spin_bath": ts.SpinLangevin(900)}, holds=lambda start, state: near(np.linalg.norm(state.moments[-9:-1], axis=1), 2.2)
+        {"spin_bath": ts.SpinLangevin(900)},
+        holds=lambda start, state: near(np.linalg.norm(state.moments[-9:-1], axis=1), 2.2),
     ),
     "LongitudinalLangevin": Feature({"spin_bath": ts.LongitudinalLangevin(900, rate=30)}),
     "barostat": Feature(

@@ -175,14 +175,14 @@ class Simulation:
             checked_recorders(record),
             checks.optional_flag("progress", progress),
         )
-        run = Run(self._session, dynamics, steps, duration, cadence_of(every, interval), until)
-        return run.logged(recorders, files, progress=progress)
+        run = Run([self._session], [dynamics], steps, duration, cadence_of(every, interval), until)
+        return run.logged(recorders, [files], progress=progress)
 
     def iterate(
         self, dynamics: Dynamics, steps: int, every: int | None = None, *, interval: float | None = None
     ) -> Iterator[State]:
         """Steps like `run`, and yields a frozen copy of the state at each of its rows but the first."""
-        return Run(self._session, dynamics, steps, None, cadence_of(every, interval)).samples()
+        return Run([self._session], [dynamics], steps, None, cadence_of(every, interval)).samples()
 
     def minimize(
         self,

@@ -6,7 +6,7 @@ import tisim as ts
 from tests.cases import bits
 from tisim import analysis
 from tisim.backend.language import ti
-from tisim.fields.block import pool_of
+from tisim.fields.pool import pool_of
 from tisim.formats import read_frames
 from tisim.scenarios.solids import ARGON, canted, warm_argon, warm_iron
 

@@ -98,6 +98,30 @@ def test_the_users_own_taichi_is_adopted():
     assert "Taichi was restarted" in output
 
 
+@pytest.mark.full
+def test_memory_that_the_device_cannot_give_is_named_and_the_process_goes_on():
+    script = """
+        import os, resource, tisim as ts
+        from tisim.scenarios.solids import ARGON, warm_argon
+        ts.init("cpu", "double", threads=1)
+        before = ts.Simulation(warm_argon(), ARGON).state.potential_energy
+        for repeat, cutoff in ((20, 45), (90, 3)):
+            sim = ts.Simulation(ts.crystal("Ar", "fcc", a=5.3, repeat=repeat), ts.LennardJones(0.01, 3.4, cutoff))
+            used = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+            resource.setrlimit(resource.RLIMIT_AS, (used + 10**9, -1))
+            try:
+                sim.state.forces
+            except ts.BackendError as error:
+                print(error)
+            resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        first, second = (ts.Simulation(warm_argon(), ARGON) for _ in range(2))
+        print(first.state.potential_energy == second.state.potential_energy == before)
+    """
+    output = output_of(script)
+    assert "neighbour lists need 2" in output and "the fields for 3,145,728 atoms need" in output
+    assert output.count("which the cpu device could not give") == 2 and "\nTrue\n" in output
+
+
 @pytest.mark.parametrize("precision", ["mixed", pytest.param("double", marks=pytest.mark.full)])
 def test_the_thread_count_changes_no_bit(precision):
     script = f"""

@@ -5,7 +5,7 @@ import tisim as ts
 from tisim.backend.language import ti
 from tisim.backend.memory import memory_of
 from tisim.fields import arrays, budget, layout
-from tisim.fields.block import pool_of
+from tisim.fields.pool import pool_of
 from tisim.fields.tiers import Tiers
 from tisim.scenarios.solids import ARGON, IRON, warm_argon, warm_iron
 
@@ -69,7 +69,7 @@ def test_what_is_held_counts_until_it_is_freed(backend, device_of):
 def test_vulkan_counts_bytes(backend):
     vulkan = ts.Backend("vulkan", "mixed", "any", 1, 0, np.float64, None)
     with pytest.raises(ts.InputError, match="2,400,000,000 bytes, and on vulkan the limit is 2,147,483,647"):
-        budget.check_more(vulkan, "the lists", budget.Extent.of(600_000_000, 4))
+        budget.allocated(vulkan, "the lists", budget.Extent.of(600_000_000, 4), set)
 
 
 def test_the_rows_of_32_million_iron_atoms_are_within_the_indices():

@@ -1,6 +1,5 @@
 """Neighbours for analyses, from the engine's lists."""
 
-import contextlib
 import math
 from collections.abc import Callable
 from typing import Any
@@ -14,12 +13,11 @@ from tisim.checks import Floats
 from tisim.engine.session import Session
 from tisim.errors import InputError
 from tisim.fields.arrays import device_array
-from tisim.fields.atomics import whole_atomics
 from tisim.fields.record import TAICHI_TYPES
 from tisim.forces.model import Model, Prepared, Target, Term
 from tisim.kernels.analysis import nearest
 from tisim.kernels.scope import Formula
-from tisim.kernels.stages import PER_ROW, Stage
+from tisim.kernels.stages import Stage
 from tisim.system import System, lattice
 
 _SKIN = 1e-4  # of the cutoff; enough to cover rounding
@@ -47,16 +45,13 @@ def run_on_lists(
     integers: DeviceArray,
     reals: DeviceArray,
     read: Callable[[], NDArray[Any]],
-    *,
-    has_atomics: bool = False,
 ) -> NDArray[Any]:
     """Lists a system apart from any Simulation, and runs stages. `read` waits for them, while the lists still exist."""
     session = Session(system, Model(_Range(cutoff)), 0)
     try:
         loaded = session.engine.listed()
         arrays = {"rows": loaded.arrays["rows"], "integers": integers, "reals": reals}
-        with whole_atomics(PER_ROW.bound(loaded.block)) if has_atomics else contextlib.nullcontext():
-            loaded.bound(stages, lambda formula: False, arrays)()
+        loaded.bound(stages, lambda formula: False, arrays)()
         return read()
     finally:
         session.close()

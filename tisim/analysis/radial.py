@@ -122,5 +122,5 @@ def _histogram(
     words = np.concatenate([head, groups, np.zeros(len(groups) + tallies.words, np.int32)], dtype=np.int32)
     integers = copied_to_device(words, "the histogram")
     scale = storage.reals_on_device(np.array([bins / cutoff]), "the histogram")
-    words = run_on_lists(system, cutoff, DISTANCES, integers, scale, integers.to_numpy, has_atomics=True)
+    words = run_on_lists(system, cutoff, DISTANCES, integers, scale, integers.to_numpy)
     return tallies.decode(words[-tallies.words :])

@@ -27,6 +27,7 @@ __all__ = [
     "Template",
     "Value",
     "bind",
+    "forget_unplaced_fields",
     "func",
     "host_view",
     "is_array",
@@ -65,6 +66,12 @@ class DeviceArray(ti.ScalarNdarray):  # type: ignore[misc]
     def __del__(self) -> None:
         if self._owner is not None and self._owner.prog is not None:
             self._owner.prog.delete_ndarray(self.arr)
+
+
+def forget_unplaced_fields() -> None:
+    """After a tree could not be allocated, Taichi would trip over its fields in every later kernel."""
+    runtime = ti.lang.impl.get_runtime()
+    runtime.global_vars, runtime.grad_vars, runtime.dual_vars, runtime.matrix_fields = [], [], [], []
 
 
 def host_view(array: DeviceArray, dtype: Any) -> Any:

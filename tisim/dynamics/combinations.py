@@ -93,13 +93,20 @@ def check_stopping_reaches(dynamics: Dynamics, system: System) -> None:
 def warn_of_surprises(dynamics: Dynamics, model: Model, system: System) -> None:
     heats = any(not isinstance(bath, Quench) for bath in thermostats_of(dynamics))
     if model.magnetic and not system.moments.any():
-        warnings.warn(f"no atom has a moment, so the magnetic terms of {model!r} do nothing", stacklevel=5)
+        warnings.warn(f"no atom has a moment, so the magnetic terms of {model!r} do nothing", stacklevel=6)
     elif model.magnetic and dynamics.move_spins and heats and not (dynamics.spin_bath or dynamics.electrons):
         warnings.warn(
             "there is a thermostat but no spin_bath. Exchange conserves the total moment, so the magnetisation cannot "
             "relax to that of the temperature; add spin_bath=SpinLangevin(temperature)",
-            stacklevel=5,
+            stacklevel=6,
         )
+
+
+def warn_of_idle_rescaling(system: System, freedoms: int) -> None:
+    if not system.velocities.any():
+        warnings.warn("the atoms are at rest, which rescaling cannot heat; draw_velocities first", stacklevel=6)
+    elif freedoms <= 0:
+        warnings.warn("these atoms can move only as a whole, which rescaling leaves alone; use Langevin", stacklevel=6)
 
 
 def _check_constraints(dynamics: Dynamics, model: Model, held: Held) -> None:

@@ -17,21 +17,21 @@ from tisim.backend.runtime import Backend, types_of
 from tisim.checks import Floats
 from tisim.dynamics.passes import Passes
 from tisim.dynamics.roles import Roles
-from tisim.errors import BackendError
+from tisim.engine import first_records
 from tisim.fields import arrays, budget, layout
-from tisim.fields.atomics import drops_atomics, whole_atomics
-from tisim.fields.block import pool_of
+from tisim.fields.atomics import whole_atomics
 from tisim.fields.courses import pack_courses
 from tisim.fields.frame import Frame, frame_for
-from tisim.fields.mesh import LONGEST_AXIS
+from tisim.fields.mesh import check_mesh_fits
+from tisim.fields.pool import pool_of
 from tisim.fields.tiers import Tiers
-from tisim.fields.topology import features_of, pack_topology, widest_special
+from tisim.fields.topology import features_of, pack_topology
 from tisim.forces.binding import Binding
 from tisim.forces.model import Prepared
 from tisim.kernels import transfer
 from tisim.kernels.report import Column, column_count
 from tisim.kernels.scope import TERM_CONSTANTS, CompiledTerm, Formula, Geometry, Layout, Medium, Variant, reads_density
-from tisim.kernels.stages import NO_ATOM, Stage, run_on_four, run_on_six, run_on_two
+from tisim.kernels.stages import Stage, run_on_four, run_on_six, run_on_two
 from tisim.kernels.updates import Destination
 from tisim.schedules import Scaled, value_at
 from tisim.system import System
@@ -41,7 +41,6 @@ Part = TypeVar("Part")
 _ROW_GROWTH = 1.2
 _PRUNED_ROW = 400  # entries, as in water
 _MASS_OF_A_SITE = 1e-20  # u; kernels divide by it before they see that a site is not free
-_MOST_POINTS_AN_ATOM = 30_000  # of a mesh, where a driver cuts loops short
 
 
 def frame_on(
@@ -67,8 +66,9 @@ def compiled(
     stages: tuple[Stage, ...], variant: Variant, given: Mapping[str, DeviceArray], *, is_large: bool
 ) -> Callable[[], None]:
     kernel, block = (run_on_two, run_on_four, run_on_six)[len(variant.arrays) // 2 - 1], variant.block
-    threads = block.capacity * max(block.slots, 1)
-    with timing.span("compiling"), whole_atomics(threads) if "tally" in variant.arrays else contextlib.nullcontext():
+    bounds = [stage.threads.bound(block) for stage in stages if stage.scatters]
+    threads = max(bounds + [block.capacity] * ("tally" in variant.arrays), default=0) * max(block.slots, 1)
+    with timing.span("compiling"), whole_atomics(threads) if threads else contextlib.nullcontext():
         return bind(kernel, stages, variant, *(given[name] for name in variant.arrays), is_large=is_large)
 
 
@@ -103,49 +103,20 @@ class Loaded:
         self._launches: dict[tuple[Stage, ...], Callable[[], None]] = {}
         self._spare_copies: list[list[NDArray[Any]]] = []
 
+        first_records.set_status(self.block, system, binding, frame, seed)
+        first_records.set_settings(self.block, system, binding, frame, self._tiers)
         topology, first_header = pack_topology(listing, self._tiers, ranges)
-        self._write_records(system, binding, seed, first_header)
-        parameters = [self._parameters(term, time) for term in binding.terms] + self.rig.parameters() * bool(self.rig)
-        self.rooms, scratch = arrays.scratch_rooms(parameters)
-        self.mesh_shape, self.mesh_start = (0, 0, 0, 0), 0  # the shape begins with the number of meshes
-        for term, rooms in zip(binding.terms, self.rooms, strict=False):
-            if term.mesh:
-                self.mesh_shape, self.mesh_start = (
-                    (term.mesh.count, *term.mesh.shape_in(np.asarray(system.box))),
-                    rooms[-1].start,
-                )
-        if math.prod(self.mesh_shape) > _MOST_POINTS_AN_ATOM * self.count and drops_atomics(backend):
-            raise BackendError("this Vulkan driver cuts long loops short, and so few atoms have too fine a mesh for it")
-        if max(self.mesh_shape) > LONGEST_AXIS and backend.arch != "cpu":
-            raise BackendError(
-                f"a GPU takes at most {LONGEST_AXIS:,} points along an edge of the mesh, not {max(self.mesh_shape):,}; "
-                "use a coarser grid with a longer cutoff, or arch='cpu'"
-            )
+        most_cells = 1 if self.searches_all_pairs else self.block.capacity - 8
+        self.status.set(first_header=first_header, **self._tiers.grids(most_cells))
         self.destinations: tuple[Destination, ...] = ()
-        self._model_schedules: dict[tuple[str | None, int], Scaled] = {
-            (None, place * TERM_CONSTANTS + which): parameter
-            for place, term in enumerate(binding.terms)
-            for which, parameter in enumerate(term.parameters)
-            if isinstance(parameter, Scaled)
-        }
-        self._load_tables(parameters)
+        self._load_model(binding, time)
         self.adopt(topology=arrays.copied_to_device(topology, "the bonds and exclusions"))
         self._allocate_columns()
-        if self.passes.is_molecular:
-            self.adopt(
-                scratch=arrays.device_array(self.block.real, scratch, "the terms' working values"),
-                mesh_charges=arrays.device_array(self.block.fraction, math.prod(self.mesh_shape), "the mesh"),
-            )
         self.size_rows(self._tiers.expected_row_lengths(self.block.layout.lanes))
         self._write_atoms(system, ids, binding.kinds)
 
     def launcher(
-        self,
-        family: str,
-        stages: tuple[Stage, ...],
-        uses: Callable[[Formula], object] | None,
-        *names: str,
-        atomic_stage: Stage | None = None,
+        self, family: str, stages: tuple[Stage, ...], uses: Callable[[Formula], object] | None, *names: str
     ) -> Callable[[], None]:
         """Binds stages to the named arrays. `family` is their name in a profile.
 
@@ -156,8 +127,7 @@ class Loaded:
             given = {name: self.arrays[name] for name in names}
             if uses is None and self.features.pruning:
                 given["rows"] = self.arrays["outer_rows"]
-            with whole_atomics(atomic_stage.threads.bound(self.block)) if atomic_stage else contextlib.nullcontext():
-                self._launches[stages] = self.bound(stages, uses, given, family)
+            self._launches[stages] = self.bound(stages, uses, given, family)
         return self._launches[stages]
 
     def bound(
@@ -204,8 +174,8 @@ class Loaded:
 
     def adopt_velocities(self) -> None:
         """Those of the last report."""
-        first = self.column_start(Column.VELOCITY)
-        transfer.adopt_velocities(self.block.atoms, self.arrays["columns"], first, self.count)
+        first, by_id = self.column_start(Column.VELOCITY), not self.block.has_ghosts
+        transfer.adopt_velocities(self.block.atoms, by_id, self.arrays["columns"], first, self.status["atoms"])
 
     def assign_roles(self, words: NDArray[np.int32]) -> None:
         differ = bool((words != words[0]).any())
@@ -306,6 +276,29 @@ class Loaded:
     def _write_roles(self, words: NDArray[np.int32]) -> None:
         transfer.write_by_id(self.block.atoms, self.block.atoms.roles, words)
 
+    def _load_model(self, binding: Binding, time: float) -> None:
+        """Its tables, and the working space of its terms."""
+        parameters = [self._parameters(term, time) for term in binding.terms] + self.rig.parameters() * bool(self.rig)
+        self.rooms, scratch = arrays.scratch_rooms(parameters)
+        self.mesh_shape, self.mesh_start = (0, 0, 0, 0), 0  # the shape begins with the number of meshes
+        for term, rooms in zip(binding.terms, self.rooms, strict=False):
+            if term.mesh:
+                self.mesh_shape = (term.mesh.count, *term.mesh.shape_in(np.asarray(self.system.box)))
+                self.mesh_start = rooms[-1].start
+                check_mesh_fits(self.backend, self.mesh_shape, self.count)
+        self._model_schedules: dict[tuple[str | None, int], Scaled] = {
+            (None, place * TERM_CONSTANTS + which): parameter
+            for place, term in enumerate(binding.terms)
+            for which, parameter in enumerate(term.parameters)
+            if isinstance(parameter, Scaled)
+        }
+        self._load_tables(parameters)
+        if self.passes.is_molecular:
+            self.adopt(
+                scratch=arrays.device_array(self.block.real, scratch, "the terms' working values"),
+                mesh_charges=arrays.device_array(self.block.fraction, math.prod(self.mesh_shape), "the mesh"),
+            )
+
     def _load_tables(self, parameters: Sequence[Sequence[arrays.Parameter]]) -> None:
         self.adopt(tables=arrays.copied_to_device(arrays.pack_tables(self.block, parameters), "the model's tables"))
 
@@ -330,54 +323,6 @@ class Loaded:
             for one in term.parameters
             for parameter in (one.parameters(placement) if isinstance(one, arrays.Placed) else [value_at(one, time)])
         ]
-
-    def _write_records(self, system: System, binding: Binding, seed: int, first_header: int) -> None:
-        frame = self.frame
-        self.status.clear()
-        self.status.set(
-            atoms=self.count,
-            species=len(system.labels),
-            seed=np.random.SeedSequence(seed).generate_state(2).view(np.int32),
-            images=frame.images,
-            open_axes=frame.open_axes,
-            has_open_axis=any(frame.open_axes),
-            first_header=first_header,
-            dropped_classes=sum(1 << dropped for dropped in binding.listing.dropped),
-            widest_special=widest_special(binding.listing),
-            excludes_groups=binding.listing.headers is not None,
-            rigging=self.constant_words,
-            slow_every=1,
-            fault_atom=NO_ATOM,
-            **self._tiers.grids(1 if self.searches_all_pairs else self.block.capacity - 8),
-        )
-        self.settings.clear()
-        columns, inverse = frame.edges.T / self.block.turn, np.linalg.inv(frame.edges.T) * self.block.turn
-        inverse_volume = 1 / (system.volume or np.inf)
-        self.block.baths.clear()
-        self.block.baths.set(frame=columns, next_frame=columns)
-        self.settings.set(
-            frame=columns,
-            next_frame=columns,
-            inverse_frame=inverse,
-            built_inverse_frame=inverse,
-            inverse_volume=inverse_volume,
-            frames_per_box=abs(np.linalg.det(frame.edges)) * inverse_volume,
-            least_widths=1.001 * frame.least_widths,
-            most_widths=(1 + 4 * frame.room) * frame.widths,
-            largest_strain=0.8 * frame.room,
-            surely_nearest2=(0.499 * frame.least_widths.min()) ** 2,
-            skin=frame.skin,
-            list_range=frame.list_range,
-            range2=self._tiers.ranges.ravel() ** 2,
-            weights=binding.listing.weights,
-            half_skin2=(frame.skin / 2) ** 2,
-            pruned_inverse_frame=inverse,
-            inner_skin=frame.inner_skin,
-            inner_range2=(frame.cutoff + frame.inner_skin) ** 2,
-            half_inner_skin2=(frame.inner_skin / 2) ** 2,
-            longest_move2=frame.longest_move**2,
-            exchange_offset=max(term.length_offset for term in binding.terms),
-        )
 
     def _write_atoms(self, system: System, ids: NDArray[Any], kinds: NDArray[Any]) -> None:
         transfer.write_atoms(self.block.atoms, self.block.cells.place_of_id, *self._atom_arrays(system, ids, kinds))

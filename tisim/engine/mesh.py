@@ -40,7 +40,7 @@ def mesh_launches(loaded: Loaded, spread: Stage) -> list[Launch]:
     if not _spreads_alone(loaded):
         return [_launcher(loaded, (spread, *_transforms(loaded)))]
     uses = _is_spread if loaded.passes.spreads_first else _has_mesh
-    spreading = loaded.launcher(_FAMILY, (spread, IDLE), uses, *_ARRAYS, atomic_stage=spread)
+    spreading = loaded.launcher(_FAMILY, (spread, IDLE), uses, *_ARRAYS)
     if loaded.backend.arch != "cpu":
         return [spreading, _launcher(loaded, _transforms(loaded))]
     forwards, backwards = _host_transforms(loaded)

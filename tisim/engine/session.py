@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -20,48 +19,24 @@ from tisim.dynamics.roles import Roles, roles_for
 from tisim.engine import instability
 from tisim.engine.baths import BathState, ElectronState
 from tisim.engine.clock import Clock
-from tisim.engine.device import Loaded, frame_on
+from tisim.engine.device import frame_on
 from tisim.engine.engine import Engine
 from tisim.engine.faults import Halted
 from tisim.engine.image import DeviceImage, signature_of
+from tisim.engine.loader import Loader
 from tisim.engine.members import Members
 from tisim.engine.reading import Reading
 from tisim.errors import InputError, InstabilityError
 from tisim.fields.frame import Frame
-from tisim.forces.binding import Binding, bind_model
+from tisim.forces.binding import bind_model
 from tisim.forces.model import Model, Target
 from tisim.kernels.report import Column
 from tisim.kernels.scope import Observing
 from tisim.kernels.stages import Fault
-from tisim.parallel.launch import world
 from tisim.schedules import Scaled
 from tisim.system import System
 
 _SCHEDULE_SAMPLES = 1000
-
-
-class Loader:
-    """Puts a session on the device, in storage of its own."""
-
-    copies = 1  # how many systems share the device
-    keeps_images = True
-
-    def check_model(self, model: Model, binding: Binding) -> None:
-        """Raises InputError for one that it cannot load."""
-
-    def check_dynamics(self, dynamics: Dynamics) -> None:
-        """Likewise."""
-
-    def check_company(self) -> None:
-        """Raises InputError unless the ranks that act together now are those that it loads for."""
-        if world().size > 1:
-            raise InputError(
-                "this Simulation was made within `with tisim.parallel.alone():`, so it can run only within one"
-            )
-
-    def engine(self, session: "Session", device: Backend, system: System, frame: Frame, roles: Roles) -> Engine:
-        loaded = Loaded(device, system, session.binding, session.seed, session.ids, session.time, frame)
-        return Engine(loaded, session.step, session.clock, roles)
 
 
 class Session:
@@ -148,9 +123,7 @@ class Session:
         self.box: Floats | None = system.box
         self.members, self.dynamics = members, dynamics
         electrons = self.baths.electrons if dynamics else None
-        self.baths = dataclasses.replace(
-            self.baths, modulus=None, electrons=electrons
-        )  # it may be another material now
+        self.baths = dataclasses.replace(self.baths, modulus=None, electrons=electrons)  # it may be another material
         self._adopt(roles)
         self.magnetic_atoms = int(system.moments.any(axis=1).sum())
 
@@ -260,9 +233,8 @@ class Session:
                 self._engine.is_ready = False
             if len(self.binding.rig.pairs):
                 self._reading = None
-            rescales = any(bath._rescales for bath in thermostats_of(dynamics))
-            if rescales and not self.snapshot().velocities.any():
-                warnings.warn("the atoms are at rest, which rescaling cannot heat; draw_velocities first", stacklevel=4)
+            if any(bath._rescales for bath in thermostats_of(dynamics)):
+                combinations.warn_of_idle_rescaling(self.snapshot(), self.freedoms)
 
     def prepare(self) -> None:
         """Does now what the next step would do first."""

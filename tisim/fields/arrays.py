@@ -58,10 +58,7 @@ class Zeros(NamedTuple):
 
 def device_array(dtype: Any, length: int, what: str) -> DeviceArray:
     running, extent = backend.current(), budget.Extent.of(length, 8 if dtype in (ti.i64, ti.f64) else 4)
-    budget.check_more(running, what, extent)
-    array = DeviceArray(dtype, max(length, 1))
-    budget.book(running, array, extent)
-    return array
+    return budget.allocated(running, what, extent, lambda: DeviceArray(dtype, max(length, 1)))
 
 
 def copied_to_device(values: NDArray[Any], what: str) -> DeviceArray:

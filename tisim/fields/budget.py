@@ -1,14 +1,17 @@
 """Refuses storage that the device could not index or hold, before any of it is allocated."""
 
 import weakref
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from tisim.backend.language import forget_unplaced_fields
 from tisim.backend.memory import memory_of
 from tisim.backend.runtime import Backend, types_of
-from tisim.errors import InputError
+from tisim.errors import BackendError, InputError
+
+Storage = TypeVar("Storage")
 
 MOST_WORDS = 2**31 - 1  # Taichi's indices have 32 bits
 _COUNTS_BYTES = ("vulkan", "metal")  # in those 32 bits
@@ -47,20 +50,26 @@ def check_room(backend: Backend, whose: str, parts: Mapping[str, Extent]) -> Non
         )
 
 
-def check_more(backend: Backend, what: str, extent: Extent) -> None:
-    """For one more part, beside what is held already."""
+def allocated(backend: Backend, what: str, extent: Extent, allocate: Callable[[], Storage]) -> Storage:
+    """One more part, beside what is held already. It counts as held for as long as it lives."""
     _check_indices(backend, what, extent)
-    held = sum(_held.get(backend, {}).values())
+    books = _held.setdefault(backend, weakref.WeakKeyDictionary())
+    held = sum(books.values())
     if held + extent.size > _SURELY_FITS and held + extent.size > memory_of(backend):
         raise InputError(
             f"{what} need {_gigabytes(extent.size)}, and tisim already holds {_gigabytes(held)} of the {backend.arch} "
             f"device's {_gigabytes(memory_of(backend))}; close() the Simulations that are done, or use fewer atoms"
         )
-
-
-def book(backend: Backend, storage: object, extent: Extent) -> None:
-    """It counts as held for as long as it lives."""
-    _held.setdefault(backend, weakref.WeakKeyDictionary())[storage] = extent.size
+    try:
+        storage = allocate()
+    except RuntimeError as error:
+        forget_unplaced_fields()
+        raise BackendError(
+            f"{what} need {_gigabytes(extent.size)}, which the {backend.arch} device could not give; see whether "
+            "other programs are using its memory, or use fewer atoms"
+        ) from error
+    books[storage] = extent.size
+    return storage
 
 
 def _check_indices(backend: Backend, what: str, extent: Extent) -> None:

@@ -5,7 +5,8 @@ from typing import Any, cast
 import numpy as np
 
 from tisim.backend.language import ti
-from tisim.fields.block import Block, Group, Pool
+from tisim.fields.block import Block, Group
+from tisim.fields.pool import Pool
 from tisim.fields.record import Record
 
 _HALO = {

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tisim.backend import Backend
 from tisim.checks import Floats
-from tisim.errors import InputError
+from tisim.errors import BackendError, InputError
 from tisim.fields.arrays import Parameter, Placement, Scratch
+from tisim.fields.atomics import drops_atomics
 from tisim.kernels.mesh.transform import MOST_PASSES, Word
 
 MOST_POINTS = 2**28
 LONGEST_AXIS = 1024  # on a GPU, where a line's points are threads of one crew
+_MOST_POINTS_AN_ATOM = 30_000  # where a driver cuts loops short
 _USUAL_CREW = 512
 _LARGEST_RADIX = 10  # up to here, a pass more costs more than the longer sums do
 _FAST_PRIMES = (2, 3, 5, 7)
@@ -65,6 +68,16 @@ class Mesh:
         weights = 1 / moduli
         weights[1:] *= ((ratios**self.order).sum(axis=1) / (ratios ** (2 * self.order)).sum(axis=1)) ** 2
         return np.asarray(2 / (weights + np.roll(weights[::-1], 1)))  # a mode stands for its mirror too
+
+
+def check_mesh_fits(backend: Backend, shape: tuple[int, ...], atoms: int) -> None:
+    if math.prod(shape) > _MOST_POINTS_AN_ATOM * atoms and drops_atomics(backend):
+        raise BackendError("this Vulkan driver cuts long loops short, and so few atoms have too fine a mesh for it")
+    if max(shape) > LONGEST_AXIS and backend.arch != "cpu":
+        raise BackendError(
+            f"a GPU takes at most {LONGEST_AXIS:,} points along an edge of the mesh, not {max(shape):,}; "
+            "use a coarser grid with a longer cutoff, or arch='cpu'"
+        )
 
 
 def spectrum_start(meshes: int, shape: Shape) -> int:

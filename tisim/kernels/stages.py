@@ -115,6 +115,7 @@ class Stage:
     due: Callable[..., Any]
     advance: Callable[..., Any] | None = None
     crew: Callable[[Layout], int | None] = lambda layout: None
+    scatters: bool = False  # with atomics in a loop or a branch; see `fields.atomics`
 
 
 @func

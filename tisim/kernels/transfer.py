@@ -81,10 +81,10 @@ def read_columns(columns: Array, first: int, values: Array):
 
 
 @kernel
-def adopt_velocities(atoms: Template, columns: Array, first: int, count: int):
+def adopt_velocities(atoms: Template, by_id: Template, columns: Array, first: int, count: int):
     for i in range(count):
         for axis in ti.static(range(3)):
-            atoms.velocity[i][axis] = columns[first + axis * count + atoms.id[i]]
+            atoms.velocity[i][axis] = columns[first + axis * count + (atoms.id[i] if ti.static(by_id) else i)]
 
 
 @kernel

@@ -13,13 +13,15 @@ from tisim.dynamics.roles import Roles
 from tisim.engine.device import Loaded
 from tisim.engine.engine import Engine
 from tisim.engine.faults import Halted
+from tisim.engine.loader import Loader
 from tisim.engine.queue import Queue
-from tisim.engine.session import Loader, Session
+from tisim.engine.session import Session
 from tisim.errors import TisimError
 from tisim.fields import layout
 from tisim.fields.arrays import Parameter, Zeros
-from tisim.fields.block import Block, pool_of
+from tisim.fields.block import Block
 from tisim.fields.frame import Frame
+from tisim.fields.pool import pool_of
 from tisim.kernels.magnetic.plan import ROUND_BITS
 from tisim.kernels.scope import Layout, Observing, Variant
 from tisim.kernels.slices import View

@@ -137,7 +137,7 @@ class Replicas:
         """
         files, recorders = arguments.outputs_of(outputs, len(self)), checked_recorders(record)
         progress = checks.optional_flag("progress", progress)
-        return self._run(dynamics, steps, duration, cadence_of(every, interval), until).logs(
+        return self._run(dynamics, steps, duration, cadence_of(every, interval), until).logged(
             recorders, files, progress=progress
         )
 
@@ -145,7 +145,7 @@ class Replicas:
         self, dynamics: Dynamics, steps: int, every: int | None = None, *, interval: float | None = None
     ) -> Iterator[ReplicaState]:
         """Steps like `run`, and yields a frozen copy of the state at each of its rows but the first."""
-        return self._run(dynamics, steps, None, cadence_of(every, interval)).states()
+        return self._run(dynamics, steps, None, cadence_of(every, interval)).samples()
 
     def minimize(
         self,

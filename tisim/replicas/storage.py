@@ -14,7 +14,8 @@ from tisim.backend.language import DeviceArray, ti
 from tisim.engine.device import compiled
 from tisim.errors import InputError
 from tisim.fields import arrays, layout
-from tisim.fields.block import Block, pool_of
+from tisim.fields.block import Block
+from tisim.fields.pool import pool_of
 from tisim.kernels import transfer
 from tisim.kernels.report import MOST_TERMS
 from tisim.kernels.scope import Scope, Variant

@@ -105,7 +105,7 @@ class Live(Player):
         session = self._session
         assert session.dynamics is not None
         steps = steps if self._end is None else min(steps, self._end - session.step)
-        Run(session, session.dynamics, steps, None, _NO_ROWS).logged({}, self._outputs, progress=False)
+        Run([session], [session.dynamics], steps, None, _NO_ROWS).logged({}, [self._outputs], progress=False)
         self.moment = Moment.of(State(session))
 
     def reset(self) -> None:

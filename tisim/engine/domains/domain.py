@@ -13,14 +13,14 @@ from tisim.backend.runtime import types_of
 from tisim.checks import Floats
 from tisim.engine.device import Loaded, Part
 from tisim.fields import layout
-from tisim.fields.block import Block, pool_of
+from tisim.fields.block import Block
 from tisim.fields.domain import DomainBlock, domain_block
 from tisim.fields.frame import Frame
+from tisim.fields.pool import pool_of
 from tisim.fields.tiers import Tiers
 from tisim.kernels import transfer
 from tisim.kernels.domains import halos
 from tisim.kernels.domains.lists import GHOSTS, OWNED
-from tisim.kernels.report import Column
 from tisim.parallel.decomposition import Decomposition, lie_in, ticks_of
 from tisim.system import System
 
@@ -100,9 +100,6 @@ class Domain(Loaded):
 
     def clear_descent(self) -> None:
         self.write(_OF_FIRE, np.zeros_like(self.words_for(_OF_FIRE, self.owned)))
-
-    def adopt_velocities(self) -> None:
-        halos.adopt_velocities(self.block, self.arrays["columns"], self.column_start(Column.VELOCITY), self.owned)
 
     def deferred_positions(self) -> Callable[[], Floats]:
         words = self._in_order("reading positions", self.read(("position", "image"), self.owned))

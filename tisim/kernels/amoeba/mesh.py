@@ -184,6 +184,6 @@ def next_couple(s: Template) -> None:
         go_to(s, Phase.SPREAD)
 
 
-SPREAD = Stage(spread, PER_ROW, at_phase(Phase.SPREAD), next_phase)
+SPREAD = Stage(spread, PER_ROW, at_phase(Phase.SPREAD), next_phase, scatters=True)
 DIVERT = Stage(nothing, fixed_threads(1), at_phase(Phase.RESPOND, is_for_forces), to_forces)
 READ = Stage(read_mesh, PER_ROW, at_phase(Phase.READ_MESH), next_couple)

@@ -44,4 +44,4 @@ def bin_row(s: Template, row: Value) -> None:
         visit_pairs(s, row, bin_pair, known)
 
 
-DISTANCES = (Stage(sort_groups, PER_ATOM, always), Stage(bin_row, PER_ROW, always))
+DISTANCES = (Stage(sort_groups, PER_ATOM, always), Stage(bin_row, PER_ROW, always, scatters=True))

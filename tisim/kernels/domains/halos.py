@@ -90,12 +90,6 @@ def put_sums(tally: Array, first: int, slots: int, sums: Array):
 
 
 @kernel
-def adopt_velocities(block: Template, columns: Array, first: int, count: int):
-    for i in range(count):
-        block.atoms.velocity[i] = ti.Vector([columns[first + axis * count + i] for axis in ti.static(range(3))])
-
-
-@kernel
 def copy_totals(block: Template, values: Array, to_device: Template):
     for k in range(values.shape[0]):
         copy_number(block.totals, k, values, k, to_device)

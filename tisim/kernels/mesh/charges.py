@@ -58,7 +58,7 @@ def spreading_stage(order: int, threads: int) -> Stage:
         return s.status.atoms[None] * in_all
 
     bounded = Threads(count, lambda block: block.capacity * in_all)
-    return Stage(spread_and_work_out_tuples, bounded, at_phase(Phase.SPREAD), skip_if_weightless)
+    return Stage(spread_and_work_out_tuples, bounded, at_phase(Phase.SPREAD), skip_if_weightless, scatters=True)
 
 
 @func
