@@ -46,7 +46,7 @@ def test_one_atom_flies_straight_and_is_relaxed():
 
 @pytest.mark.full
 def test_a_million_steps_keep_the_memory_and_the_energy_level():
-    with ts.Simulation(warm_argon(2).replace(periodic=False), ARGON) as sim:
+    with ts.Simulation(warm_argon(2).replace(periodic=False), ARGON.replace(shift="force")) as sim:
         sim.state.step = 2**31 - 500_000
         first = sim.run(ts.Dynamics(2 * ts.fs), 10_000)["total_energy"].mean()
         before = resident_megabytes()

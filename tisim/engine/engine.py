@@ -113,7 +113,7 @@ class Engine:
 
     def start(self, stepping: Queue, priming: Queue) -> None:
         self._queue = stepping
-        self.moved_atoms |= Phase.CONSTRAIN in priming.phases
+        self.moved_atoms |= bool({Phase.CONSTRAIN, Phase.PLACE} & set(priming.phases))
         self._evaluate(priming)
         self.is_ready = True
 
