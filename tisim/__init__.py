@@ -27,7 +27,7 @@ from tisim.dynamics import (
     Quench,
     SpinLangevin,
 )
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.errors import BackendError, ConvergenceError, InputError, InstabilityError, TisimError
 from tisim.forces import (
     CMAP,

@@ -7,7 +7,7 @@ from typing import Any
 
 from tisim import checks
 from tisim.dynamics import Dynamics, Langevin
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.errors import InputError
 from tisim.forces import LennardJones
 from tisim.outputs.quantities import row_of, unit_of

@@ -11,8 +11,8 @@ import numpy as np
 from tisim import checks
 from tisim.checkpoints import Checkpoint
 from tisim.dynamics import Dynamics
+from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.engine.state import State
 from tisim.errors import InputError, InstabilityError
 from tisim.outputs import Log, Output, signals
 from tisim.outputs.cadence import Cadence

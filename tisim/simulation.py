@@ -11,10 +11,11 @@ from tisim import checkpoints, checks, statics
 from tisim.checks import Floats
 from tisim.dynamics import FIRE, Dynamics, Fixed
 from tisim.dynamics.goal import Goal
-from tisim.engine import electrostatics, lists, surgery
+from tisim.engine import surgery
 from tisim.engine.domains.loader import loader_for_world
+from tisim.engine.readout import electrostatics, lists
+from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.engine.state import State
 from tisim.engine.velocities import drawn_velocities
 from tisim.errors import InputError
 from tisim.forces import Model, Term

@@ -50,6 +50,13 @@ def test_substeps_buy_accuracy_for_the_spins():
     assert errors("nve_sldh", 1.0, spin_substeps=4)[2] < errors("nve_sldh", 1.0)[2] / 10
 
 
+def test_four_substeps_are_as_accurate_as_spiladys_sweep():
+    case, _ = spilady_case("nve_sldh")
+    assert (case["ordered"]["dt_fs"], case["ordered"]["n_steps"]) == (1, 20)
+    of_sweep = np.abs(np.subtract(case["ordered"]["final_spins"], case["converged"]["final_spins"])).max()
+    assert errors("nve_sldh", 1.0, spin_substeps=4)[2] <= of_sweep
+
+
 @pytest.mark.portable
 @pytest.mark.usefixtures("hardware")
 @pytest.mark.parametrize("mode", ["sldh", "sdh"])

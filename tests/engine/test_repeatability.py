@@ -5,8 +5,9 @@ import pytest
 
 import tisim as ts
 from tests.cases import bits
-from tisim.engine import device, launches, queue
+from tisim.engine import device
 from tisim.engine.device import Loaded
+from tisim.engine.launches import guesses, queue
 from tisim.fields.tiers import Tiers
 from tisim.scenarios.solids import ARGON, IRON, moving, warm_argon, warm_iron
 
@@ -80,8 +81,8 @@ def test_rows_that_overflow_in_mid_run(name, monkeypatch):
 def test_wrong_guesses_of_the_host_change_nothing(case, monkeypatch):
     """Too few spin rounds are queued, and rebuilds are offered seldom."""
     make, dynamics, expected = case
-    half_step = launches._spin_half_step
-    monkeypatch.setattr(launches, "_spin_half_step", lambda loaded, baths: half_step(loaded, baths)[:1])
+    half_step = guesses._spin_half_step
+    monkeypatch.setattr(guesses, "_spin_half_step", lambda loaded, baths: half_step(loaded, baths)[:1])
     monkeypatch.setattr(queue, "_rebuild_gap", lambda *_: (5, 1.0))
     sim = make()
     sim.run(dynamics, STEPS, every=STEPS)

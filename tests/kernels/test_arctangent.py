@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tisim.backend.language import Array, kernel
-from tisim.kernels.arctangent import atan2
+from tisim.kernels.maths.arctangent import atan2
 
 
 @kernel

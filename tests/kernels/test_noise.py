@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tisim.backend.language import Array, kernel, ti
-from tisim.kernels.noise import philox
+from tisim.kernels.maths.noise import philox
 
 
 @kernel

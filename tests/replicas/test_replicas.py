@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tisim as ts
 from tisim.engine.device import Loaded
-from tisim.engine.queue import Queue
+from tisim.engine.launches.queue import Queue
 from tisim.replicas.berth import Quarters
 from tisim.scenarios.solids import (
     ARGON,

@@ -14,7 +14,7 @@ from tisim.analysis.results import Result, draw_by_frame
 from tisim.analysis.samples import Source, sample_of, samples_of, times_of
 from tisim.analysis.sites import Sites
 from tisim.checks import Floats, frozen
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.errors import InputError
 from tisim.fields.atomics import whole_atomics
 from tisim.formats import Frame

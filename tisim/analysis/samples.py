@@ -9,7 +9,7 @@ import numpy as np
 
 from tisim import checks
 from tisim.checks import Floats
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.errors import InputError
 from tisim.formats import Frame, read_frames
 from tisim.system import Selection, System, as_selection

@@ -12,7 +12,7 @@ from tisim.analysis.results import Result
 from tisim.analysis.samples import Source, of_the_same_atoms, samples_of
 from tisim.backend.language import ti
 from tisim.checks import Floats
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.errors import InputError
 from tisim.fields.arrays import device_array
 from tisim.kernels.analysis.local_volumes import HEAD, RADII

@@ -14,7 +14,7 @@ from tisim.analysis import storage
 from tisim.analysis.results import Result, draw_curves
 from tisim.analysis.samples import EvenSeries, Source, directions
 from tisim.checks import Floats
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.errors import InputError
 from tisim.fields.arrays import device_array
 from tisim.fields.record import TAICHI_TYPES

@@ -14,6 +14,7 @@ class Timing:
     atom_steps_per_second: float
     launches_per_step: float
     steps_per_build: float
+    bytes_per_atom: float  # on the device
     physics: dict[str, float]
     failures: list[str]
 
@@ -35,6 +36,7 @@ def time_case(workload: Workload, case: Case, seconds: float) -> Timing:
         launches, builds = engine.launches, sim.list_statistics().builds
         speed = atoms * steps / run(steps)
         launches, builds = engine.launches - launches, sim.list_statistics().builds - builds
+        memory = engine.loaded.memory
         physics = {check.name: check.measure(sim.state, atoms) for check in workload.checks}
     scatter = max(1.0, math.sqrt(16_000 / atoms))
     failures = [
@@ -42,4 +44,5 @@ def time_case(workload: Workload, case: Case, seconds: float) -> Timing:
         for check in workload.checks
         if not abs(physics[check.name] - check.expected) <= check.tolerance * scatter
     ]
-    return Timing(steps, speed, launches / steps, steps / builds if builds else math.inf, physics, failures)
+    life = steps / builds if builds else math.inf
+    return Timing(steps, speed, launches / steps, life, memory / atoms, physics, failures)

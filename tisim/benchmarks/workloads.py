@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tisim.benchmarks.peer import potentials_folder
 from tisim.dynamics import Barostat, Bussi, Dynamics, Electrons, Langevin, SpinLangevin
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.forces import EAM, Exchange, Landau, Model, PairPotential
 from tisim.reduced import ReducedUnits
 from tisim.system import System, crystal
@@ -74,6 +74,12 @@ def _iron(cells: int, _: Path | None) -> Case:
     return Case(system, EAM.builtin("Fe") + Exchange.builtin("Fe"), dynamics, 600)
 
 
+def _iron_with_substeps(cells: int, folder: Path | None) -> Case:
+    """So many follow the spins as closely as SPILADY's sweep does."""
+    case = _iron(cells, folder)
+    return replace(case, dynamics=replace(case.dynamics, spin_substeps=4))
+
+
 def _iron_with_electrons(cells: int, folder: Path | None) -> Case:
     """Nothing outside holds its temperature: the electrons start with what the spins need to reach 300 K."""
     case, electrons = _iron(cells, folder), Electrons(1300, cells=(cells // 4,) * 3, friction=10)
@@ -120,6 +126,7 @@ WORKLOADS = {
 }
 STANDARD_WORKLOADS = tuple(WORKLOADS)
 WORKLOADS["lj-expression"] = replace(WORKLOADS["lj"], make=_melt_from_expression)
+WORKLOADS["spin-fine"] = replace(WORKLOADS["spin"], make=_iron_with_substeps)
 WORKLOADS["spin-electrons"] = replace(
     WORKLOADS["spin"],
     make=_iron_with_electrons,

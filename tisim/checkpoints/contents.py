@@ -3,9 +3,10 @@
 The system, in double precision, serves any backend. The device's own bits go with it, for the one that wrote them.
 """
 
+import contextlib
 import os
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -54,15 +55,11 @@ def save(session: Session, path: PathLike, outputs: Iterable[Output] = ()) -> No
 
 def load(path: PathLike, seed: int | None, outputs: Iterable[Output] = ()) -> Session:
     path = as_path(path)
-    try:
+    with refusing_the_unknown(path):
         contents = codec.decoded(*container.read(path))
         if "replicas" in contents:
             raise InputError(f"{path} holds replicas; read it with Replicas.load")
         session = session_of(contents, seed)
-    except TisimError:
-        raise
-    except (LookupError, TypeError, ValueError, AttributeError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} holds something that this tisim does not know: {error!r}") from error
     session.origin = path.resolve()
     marks = [(output, _name_of(output.path, path)) for output in outputs if output.path]
     for output, name in marks:
@@ -72,6 +69,17 @@ def load(path: PathLike, seed: int | None, outputs: Iterable[Output] = ()) -> Se
     for output, name in marks:
         output._rewind(contents["outputs"][name])
     return session
+
+
+@contextlib.contextmanager
+def refusing_the_unknown(path: PathLike) -> Iterator[None]:
+    """Around the reading of a checkpoint, and the use of its contents."""
+    try:
+        yield
+    except TisimError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} holds something that this tisim does not know: {error!r}") from error
 
 
 def _name_of(output: Path, checkpoint: Path) -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 from tisim import checks
 from tisim.checkpoints import contents
 from tisim.engine.descent import Descent
+from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.engine.state import State
 from tisim.errors import InputError
 from tisim.formats.saving import new_path
 from tisim.formats.text import PathLike

@@ -58,7 +58,9 @@ def main(options: argparse.Namespace) -> None:
     size = options.size or ("small" if backend.arch == "cpu" else "both")
     with_peer = backend.arch == "cpu" and not options.no_peer and importlib.util.find_spec("lammps") is not None
     if not options.json:
-        print(f"{backend}\n{'':17}{'atoms':>10}{'M/s':>10}{'launches/step':>15}{'steps/build':>13}  physics")
+        print(
+            f"{backend}\n{'':17}{'atoms':>10}{'M/s':>10}{'launches/step':>15}{'steps/build':>13}{'B/atom':>8}  physics"
+        )
     failures = []
     for name in names:
         workload, is_protein = _WORKLOADS[name], name in PROTEINS
@@ -70,7 +72,7 @@ def main(options: argparse.Namespace) -> None:
             record = {"workload": name, "atoms": len(case.system), "backend": str(backend), **asdict(timing)}
             line = (
                 f"{name:17}{len(case.system):10,}{timing.atom_steps_per_second / 1e6:10,.2f}"
-                f"{timing.launches_per_step:15.2f}{timing.steps_per_build:13.1f}  "
+                f"{timing.launches_per_step:15.2f}{timing.steps_per_build:13.1f}{timing.bytes_per_atom:8,.0f}  "
                 + ", ".join(f"{quantity} {value:.5g}" for quantity, value in timing.physics.items())
             )
             if with_peer and name in STANDARD_WORKLOADS:

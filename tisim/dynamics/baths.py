@@ -14,7 +14,7 @@ import numpy as np
 from tisim import checks
 from tisim.errors import InputError
 from tisim.fields.layout import SMALLEST_CAPACITY
-from tisim.kernels.thermostats import MOST_LINKS
+from tisim.kernels.motion.thermostats import MOST_LINKS
 from tisim.schedules import Schedule, Table, Varying, varying
 from tisim.system import Selection, System, as_selection
 from tisim.units import fs

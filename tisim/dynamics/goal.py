@@ -15,7 +15,7 @@ from tisim.dynamics.fire import FIRE
 from tisim.dynamics.fixed import Fixed, as_fixed
 from tisim.errors import InputError
 from tisim.forces import Model
-from tisim.kernels.barostat import Mode
+from tisim.kernels.motion.barostat import Mode
 from tisim.system import Selection, System, as_selection, select
 from tisim.units import GPA_PER_EV_A3
 

@@ -12,8 +12,8 @@ from tisim.dynamics.box import COMPONENTS
 from tisim.dynamics.dynamics import Dynamics, first_thermostat, moving_components, spin_baths_of, thermostats_of
 from tisim.dynamics.monte_carlo import MonteCarlo
 from tisim.dynamics.passes import Passes
-from tisim.kernels.barostat import Mode
-from tisim.kernels.control import MOMENTUM_COLUMNS, PRESSURE_COLUMNS
+from tisim.kernels.motion.barostat import Mode
+from tisim.kernels.motion.control import MOMENTUM_COLUMNS, PRESSURE_COLUMNS
 from tisim.kernels.roles import MOST_BATHS
 from tisim.kernels.scope import Formula, reads_density
 from tisim.kernels.stages import Phase

@@ -14,7 +14,7 @@ from tisim.engine.engine import Engine
 from tisim.engine.faults import Halted
 from tisim.engine.session import Session
 from tisim.errors import ConvergenceError
-from tisim.kernels.fire import HISTORY, HISTORY_ROWS
+from tisim.kernels.relaxing.fire import HISTORY, HISTORY_ROWS
 from tisim.kernels.stages import Fault, Phase
 from tisim.system import System
 from tisim.units import GPA_PER_EV_A3

@@ -29,10 +29,10 @@ from tisim.fields.topology import features_of, pack_topology
 from tisim.forces.binding import Binding
 from tisim.forces.model import Prepared
 from tisim.kernels import transfer
+from tisim.kernels.motion.updates import Destination
 from tisim.kernels.report import Column, column_count
 from tisim.kernels.scope import TERM_CONSTANTS, CompiledTerm, Formula, Geometry, Layout, Medium, Variant, reads_density
 from tisim.kernels.stages import Stage, run_on_four, run_on_six, run_on_two
-from tisim.kernels.updates import Destination
 from tisim.schedules import Scaled, value_at
 from tisim.system import System
 
@@ -114,6 +114,11 @@ class Loaded:
         self._allocate_columns()
         self.size_rows(self._tiers.expected_row_lengths(self.block.layout.lanes))
         self._write_atoms(system, ids, binding.kinds)
+
+    @property
+    def memory(self) -> int:
+        """In bytes."""
+        return budget.size_of(self.backend, [self.block, *self.arrays.values()])
 
     def launcher(
         self, family: str, stages: tuple[Stage, ...], uses: Callable[[Formula], object] | None, *names: str

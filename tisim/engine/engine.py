@@ -16,7 +16,7 @@ from tisim.engine.clock import Clock
 from tisim.engine.device import Loaded
 from tisim.engine.faults import error_for
 from tisim.engine.launches import Choices
-from tisim.engine.queue import Queue
+from tisim.engine.launches.queue import Queue
 from tisim.errors import BackendError
 from tisim.kernels import transfer
 from tisim.kernels.magnetic import rounds

@@ -9,8 +9,8 @@ from tisim.backend.language import ti
 from tisim.backend.runtime import Backend, types_of
 from tisim.fields import shapes
 from tisim.fields.record import TAICHI_TYPES, Record, dense
-from tisim.kernels.fire import HISTORY, HISTORY_ROWS
 from tisim.kernels.reduce import MOST_COLUMNS, blocks_for
+from tisim.kernels.relaxing.fire import HISTORY, HISTORY_ROWS
 from tisim.kernels.scope import Layout, Scope
 from tisim.kernels.stages import MOST_STAGES
 

@@ -1,7 +1,7 @@
 """Refuses storage that the device could not index or hold, before any of it is allocated."""
 
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -70,6 +70,11 @@ def allocated(backend: Backend, what: str, extent: Extent, allocate: Callable[[]
         ) from error
     books[storage] = extent.size
     return storage
+
+
+def size_of(backend: Backend, parts: Iterable[object]) -> int:
+    """In bytes, of what `allocated` has returned."""
+    return sum(_held[backend][part] for part in parts)
 
 
 def _check_indices(backend: Backend, what: str, extent: Extent) -> None:

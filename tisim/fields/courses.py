@@ -1,4 +1,4 @@
-"""Packs regions and schedules for `kernels.updates`."""
+"""Packs regions and schedules for `kernels.motion.updates`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tisim.checks import Floats
-from tisim.kernels.updates import NOT_WRAPPED, Destination
+from tisim.kernels.motion.updates import NOT_WRAPPED, Destination
 from tisim.schedules import Scaled, Table
 from tisim.system import System
 

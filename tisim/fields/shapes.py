@@ -2,10 +2,10 @@
 
 from tisim.fields.record import Shapes
 from tisim.kernels.baths.grid import MOST_LINKS_A_CELL
+from tisim.kernels.motion.thermostats import MOST_LINKS
 from tisim.kernels.roles import MOST_BATHS
 from tisim.kernels.scope import MOST_TIERS, Weights
 from tisim.kernels.stages import Phase
-from tisim.kernels.thermostats import MOST_LINKS
 
 BATON: Shapes = dict.fromkeys(
     ("step", "phase", "substep", "round", "builds", "prunes", "kick_owed", "scaling_owed"), ()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tisim.checks import Floats
 from tisim.fields.frame import Frame
-from tisim.kernels.cells import CELL_BITS
+from tisim.kernels.lists.cells import CELL_BITS
 from tisim.kernels.scope import MOST_TIERS
 
 _RANGES_IN_A_TIER = 1.6  # longest over shortest

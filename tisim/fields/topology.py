@@ -10,8 +10,8 @@ from tisim.checks import Floats
 from tisim.errors import InputError
 from tisim.fields.frame import Frame
 from tisim.fields.tiers import Tiers
-from tisim.kernels import topology
-from tisim.kernels.rows import CLASS_SHIFT
+from tisim.kernels.lists import topology
+from tisim.kernels.lists.rows import CLASS_SHIFT
 from tisim.kernels.scope import Features
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from tisim import checks
 from tisim.errors import InputError
 from tisim.forces.model import Part, Target
-from tisim.kernels.topology import EXCLUDED, NO_MOLECULE
+from tisim.kernels.lists.topology import EXCLUDED, NO_MOLECULE
 from tisim.system import Selection, as_selection
 
 _MOST_GROUP_PAIRS = 15  # two bits each

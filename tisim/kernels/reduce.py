@@ -6,7 +6,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels import teams
-from tisim.kernels.rows import tiled
+from tisim.kernels.lists.rows import tiled
 from tisim.kernels.stages import Stage, Threads
 
 MOST_COLUMNS = 73

@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.rows import tiled
+from tisim.kernels.lists.rows import tiled
 from tisim.kernels.scope import TERM_CONSTANTS
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.errors import InputError
 from tisim.formats import saving, text
 from tisim.formats.text import PathLike

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.errors import InputError
 from tisim.formats.text import PathLike
 from tisim.outputs.appended import AppendedFile

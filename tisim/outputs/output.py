@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.engine.state import State
 from tisim.errors import InputError
 from tisim.outputs.cadence import cadence_of
 from tisim.parallel import alone

@@ -7,8 +7,8 @@ import numpy as np
 
 from tisim import checks
 from tisim.dynamics.combinations import has_conserved_energy, stretches
-from tisim.engine.electrostatics import has_multipoles
-from tisim.engine.state import State
+from tisim.engine.readout.electrostatics import has_multipoles
+from tisim.engine.readout.state import State
 from tisim.errors import InputError
 
 Recorders = Mapping[str, Callable[[State], Any]]

@@ -4,7 +4,7 @@ import glob
 from pathlib import Path
 
 from tisim import checks
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.errors import InputError
 from tisim.formats import saving, spilady
 from tisim.formats.spilady.shared import MODES, has_momenta

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tisim import checks
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.errors import InputError
 from tisim.formats.dcd.header import Header
 from tisim.formats.dcd.writer import dcd_frame

@@ -18,11 +18,11 @@ from tisim.engine import launches
 from tisim.engine.descent import Descent
 from tisim.engine.device import Loaded
 from tisim.engine.engine import Engine
+from tisim.engine.launches.queue import Parts, Queue
 from tisim.engine.members import Mask
-from tisim.engine.queue import Parts, Queue
 from tisim.errors import InputError
 from tisim.forces import Model, Term
-from tisim.kernels import band
+from tisim.kernels.relaxing import band
 from tisim.kernels.stages import Fault, Phase
 from tisim.outputs import signals
 from tisim.outputs.figures import PlotPath, stacked_panels

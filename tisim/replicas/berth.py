@@ -13,8 +13,8 @@ from tisim.dynamics.roles import Roles
 from tisim.engine.device import Loaded
 from tisim.engine.engine import Engine
 from tisim.engine.faults import Halted
+from tisim.engine.launches.queue import Queue
 from tisim.engine.loader import Loader
-from tisim.engine.queue import Queue
 from tisim.engine.session import Session
 from tisim.errors import TisimError
 from tisim.fields import layout

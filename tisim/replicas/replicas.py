@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tisim import checks
+from tisim.checkpoints.contents import refusing_the_unknown
 from tisim.dynamics import FIRE, Dynamics, Fixed
 from tisim.dynamics.baths import one_or_each
 from tisim.dynamics.goal import Goal
-from tisim.engine.state import State
+from tisim.engine.readout.state import State
 from tisim.engine.velocities import drawn_velocities
 from tisim.errors import InputError
 from tisim.forces import Model, Term
@@ -171,11 +172,12 @@ class Replicas:
     @classmethod
     def load(cls, path: PathLike) -> "Replicas":
         """Reads such a file. `run(replicas.dynamics)` then goes on with the same noise, to round-off."""
-        contents = saved.read(path)
-        replicas = cls(contents["systems"], contents["model"], contents["seed"])
-        replicas._dynamics = contents["dynamics"]
-        for session, state in zip(replicas._sessions, contents["replicas"], strict=True):
-            saved.take_up(session, state)
+        with refusing_the_unknown(path):
+            contents = saved.read(path)
+            replicas = cls(contents["systems"], contents["model"], contents["seed"])
+            replicas._dynamics = contents["dynamics"]
+            for session, state in zip(replicas._sessions, contents["replicas"], strict=True):
+                saved.take_up(session, state)
         return replicas
 
     def _run(self, dynamics: Dynamics, *course: Any) -> ReplicaRun:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from tisim import checks
 from tisim.checks import frozen
-from tisim.engine.group import GroupState
+from tisim.engine.readout.group import GroupState
+from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.engine.state import State
 from tisim.errors import InputError
 from tisim.formats import saving
 from tisim.outputs import Log

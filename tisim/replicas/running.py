@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tisim import checks
+from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.engine.state import State
 from tisim.outputs import Log
 from tisim.outputs.quantities import row_of
 from tisim.replicas import lockstep

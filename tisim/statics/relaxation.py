@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from tisim.checks import frozen
 from tisim.dynamics.goal import Goal
 from tisim.engine.descent import LONGEST_STRIDE, Descent
+from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.engine.state import State
 from tisim.errors import InputError
 from tisim.outputs import Output, signals
 from tisim.outputs.figures import PlotPath, stacked_panels

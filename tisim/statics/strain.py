@@ -11,10 +11,10 @@ from tisim import checks
 from tisim.checks import Floats, frozen
 from tisim.dynamics.goal import Goal
 from tisim.engine.descent import Descent
+from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.engine.state import State
 from tisim.errors import ConvergenceError, InputError
-from tisim.kernels.rows import VOIGT
+from tisim.kernels.lists.rows import VOIGT
 from tisim.outputs.figures import PlotPath, stacked_panels
 from tisim.statics.relaxation import descend, shortfall
 from tisim.system import System

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from tisim.analysis.defects import Defects, wigner_seitz
 from tisim.analysis.local_order import common_neighbors
 from tisim.analysis.sites import Sites
-from tisim.engine.electrostatics import has_multipoles
-from tisim.engine.state import State
+from tisim.engine.readout.electrostatics import has_multipoles
+from tisim.engine.readout.state import State
 from tisim.system import System
 
 AT_HOME, INTERSTITIAL, ANTISITE, DISPLACED = range(4)

@@ -9,8 +9,8 @@ from tisim.checkpoints import contents
 from tisim.dynamics import FIRE, Dynamics
 from tisim.dynamics.goal import Goal
 from tisim.engine.descent import LONGEST_STRIDE, Descent
+from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.engine.state import State
 from tisim.outputs import Output, signals
 from tisim.outputs.cadence import Cadence
 from tisim.running import Run

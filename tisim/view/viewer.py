@@ -13,8 +13,8 @@ from PIL import Image
 from tisim import checks
 from tisim.backend.window import Window
 from tisim.dynamics import FIRE, Dynamics
+from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.engine.state import State
 from tisim.errors import InputError
 from tisim.formats.saving import new_path
 from tisim.formats.text import PathLike, as_path

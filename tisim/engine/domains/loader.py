@@ -18,8 +18,8 @@ from tisim.engine.domains.halo import Halo
 from tisim.engine.domains.steps import Steps, fill_columns
 from tisim.engine.engine import Engine
 from tisim.engine.launches import Choices
+from tisim.engine.launches.queue import Queue
 from tisim.engine.loader import Loader
-from tisim.engine.queue import Queue
 from tisim.engine.session import Session
 from tisim.errors import InputError
 from tisim.fields.frame import NO_CUTOFF, Frame

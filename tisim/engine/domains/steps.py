@@ -13,15 +13,17 @@ from tisim.engine import launches
 from tisim.engine.domains.domain import Domain
 from tisim.engine.domains.halo import Halo
 from tisim.engine.launches import Choices
-from tisim.engine.queue import Queue
-from tisim.kernels import adaptive, control, fire, forces, report, verlet
+from tisim.engine.launches.queue import Queue
+from tisim.kernels import forces, report
 from tisim.kernels.baths import electrons, exchange
 from tisim.kernels.baths.grid import FIRST_OWNER, STOPPED, Sum
 from tisim.kernels.domains import halos, lists
 from tisim.kernels.domains.forces import force_stages
 from tisim.kernels.magnetic import rounds
 from tisim.kernels.magnetic.plan import ROUND_BITS
+from tisim.kernels.motion import adaptive, control, verlet
 from tisim.kernels.reduce import MOST_COLUMNS
+from tisim.kernels.relaxing import fire
 from tisim.kernels.scope import Formula
 from tisim.kernels.stages import IDLE, Phase, Stage
 

@@ -6,7 +6,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba import mesh, planes, radial
 from tisim.kernels.amoeba.planes import Sum, keep_sums
 from tisim.kernels.amoeba.storage import Plane, couple_of, damping_of, moments_of
-from tisim.kernels.rows import row_start, word_within
+from tisim.kernels.lists.rows import row_start, word_within
 from tisim.kernels.scope import Medium
 from tisim.kernels.stages import PER_ROW, Phase, Stage, at_phase, is_sound, next_phase
 

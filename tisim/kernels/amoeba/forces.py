@@ -13,8 +13,8 @@ from tisim.kernels.amoeba.fields import as_seen, pull
 from tisim.kernels.amoeba.planes import Sum, add_sums, got, got_vector, keep_sums, number, parameter
 from tisim.kernels.amoeba.radial import from_ladder
 from tisim.kernels.amoeba.storage import Number, Parameter, Plane, couple_of, damping_of, moments_of, orders, symmetric
+from tisim.kernels.lists.rows import VOIGT, row_start, voigt_product
 from tisim.kernels.mesh.grid import BETA
-from tisim.kernels.rows import VOIGT, row_start, voigt_product
 from tisim.kernels.scope import Formula, Medium, Slow
 from tisim.kernels.stages import PER_ATOM, PER_ROW, Phase, Stage, at_phase, go_to, next_phase
 from tisim.kernels.tables import constant, whole_word

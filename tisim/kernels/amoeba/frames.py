@@ -6,9 +6,9 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba.planes import keep, parameter, whole_parameter
 from tisim.kernels.amoeba.storage import Parameter, Plane, Whole, symmetric
+from tisim.kernels.lists.rows import VOIGT, voigt_product
+from tisim.kernels.lists.topology import nearest_separation
 from tisim.kernels.molecular.sites import unit
-from tisim.kernels.rows import VOIGT, voigt_product
-from tisim.kernels.topology import nearest_separation
 
 
 class Axes(IntEnum):

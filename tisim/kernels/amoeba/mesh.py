@@ -11,8 +11,8 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba import frames
 from tisim.kernels.amoeba.planes import Sum, add_sums
 from tisim.kernels.amoeba.storage import Plane, couple_of, is_probed, moments_of
+from tisim.kernels.lists.rows import VOIGT
 from tisim.kernels.mesh import grid
-from tisim.kernels.rows import VOIGT
 from tisim.kernels.stages import PER_ROW, Phase, Stage, at_phase, fixed_threads, go_to, is_sound, next_phase, nothing
 from tisim.kernels.tables import whole_constant
 from tisim.units import COULOMB

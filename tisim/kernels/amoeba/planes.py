@@ -9,11 +9,11 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, separation
+from tisim.kernels.lists.rows import entries_from, listed_pair, row_start
+from tisim.kernels.lists.topology import nearest_separation
 from tisim.kernels.mesh.charges import skip_if_weightless
-from tisim.kernels.rows import entries_from, listed_pair, row_start
 from tisim.kernels.stages import PER_ATOM, PER_ROW, Phase, Stage, Threads, at_phase, next_phase
 from tisim.kernels.tables import whole_constant, whole_word
-from tisim.kernels.topology import nearest_separation
 
 # The term's constants. Those between belong to a mesh. REALS and WHOLES go by atom id.
 WORK, NUMBERS, REALS, WHOLES, SPECIALS, GATHER = 0, 1, 2, 3, 8, 9

@@ -2,7 +2,7 @@
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.analysis.tallies import add_fraction, add_whole
-from tisim.kernels.rows import visit_pairs
+from tisim.kernels.lists.rows import visit_pairs
 from tisim.kernels.stages import PER_ATOM, PER_ROW, Stage, always
 
 # `integers` holds a head, each atom's groups by id, the same in storage order, and then copies of the histogram, which

@@ -1,7 +1,7 @@
 """The radius from which an atom's share of the volume follows."""
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.rows import visit_pairs
+from tisim.kernels.lists.rows import visit_pairs
 from tisim.kernels.stages import PER_ATOM, Stage, always
 
 # `reals` holds the cutoff, and then each atom's radius by id.

@@ -5,7 +5,7 @@ What works on them afterwards needs no block and no geometry, and so is compiled
 
 from tisim.backend.language import Array, Template, Value, func, kernel, ti
 from tisim.kernels.analysis.flat import vector_in
-from tisim.kernels.rows import is_listed, visit_pairs
+from tisim.kernels.lists.rows import is_listed, visit_pairs
 from tisim.kernels.stages import PER_ATOM, Stage, always
 
 # The atoms from id FIRST_SEEKER on seek WANTED neighbours each, among those with an id below CANDIDATES.

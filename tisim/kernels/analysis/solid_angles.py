@@ -2,7 +2,7 @@
 
 from tisim.backend.language import Array, kernel, ti
 from tisim.kernels.analysis.flat import vector_in
-from tisim.kernels.arctangent import atan2
+from tisim.kernels.maths.arctangent import atan2
 
 
 @kernel

@@ -11,7 +11,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.baths import grid
 from tisim.kernels.baths.grid import PER_CELL, Plane, Sum
 from tisim.kernels.magnetic.plan import is_time_to_replan
-from tisim.kernels.series import share_lost
+from tisim.kernels.maths.series import share_lost
 from tisim.kernels.stages import Phase, Stage, at_phase, next_phase, time_of_positions
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def request_substeps(s: Template, cell: Value) -> None:
 
 def _power(s: Any, program: "Program", constants: list[Any], values: list[Any]) -> tuple[Any, ...]:
     from tisim.formulas.parse import symbol
-    from tisim.kernels.arithmetic import run_program
+    from tisim.kernels.maths.arithmetic import run_program
 
     return run_program(s, program, constants, [symbol(name) for name in "xyzt"], values)
 

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.baths import electrons, grid
 from tisim.kernels.baths.grid import PER_CELL, Plane, Sum
-from tisim.kernels.noise import Use, normal_vector, normals_at
+from tisim.kernels.maths.noise import Use, normal_vector, normals_at
+from tisim.kernels.maths.series import share_lost
+from tisim.kernels.motion.verlet import half_kicked
 from tisim.kernels.roles import along_free_axes, bath_of, roles_of
-from tisim.kernels.series import share_lost
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, always, at_phase, fixed_threads, next_phase, step_words
 from tisim.kernels.tables import interpolated
-from tisim.kernels.verlet import half_kicked
 from tisim.units import EV_PER_U_A2_PS2
 
 if TYPE_CHECKING:

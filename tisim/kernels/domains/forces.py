@@ -4,7 +4,7 @@ import functools
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.forces import FORCE, add_force, finish_forces
-from tisim.kernels.rows import row_start, visit_run
+from tisim.kernels.lists.rows import row_start, visit_run
 from tisim.kernels.stages import PER_ROW, Stage, next_phase
 
 

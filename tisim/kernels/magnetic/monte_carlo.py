@@ -9,7 +9,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.magnetic.field import linear_field, spins_of, stored_pair, visit_partners
-from tisim.kernels.noise import Use, normal_vector, uniform_numbers
+from tisim.kernels.maths.noise import Use, normal_vector, uniform_numbers
 from tisim.kernels.roles import PINNED, roles_of
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, at_phase, fixed_threads, next_phase, nothing
 

@@ -12,7 +12,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.baths import grid
 from tisim.kernels.magnetic.field import field_on
 from tisim.kernels.magnetic.plan import is_last_round, planned_substeps
-from tisim.kernels.noise import Use, normal_vector
+from tisim.kernels.maths.noise import Use, normal_vector
 from tisim.kernels.roles import PINNED, roles_of, spin_bath_of
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, Threads, is_sound, is_turn_of, next_phase
 from tisim.units import G_FACTOR, HBAR

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.lists.rows import voigt_square
 from tisim.kernels.mesh import grid
 from tisim.kernels.reduce import put_vector, summing_stages
-from tisim.kernels.rows import voigt_square
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, at_phase, next_phase
 from tisim.kernels.tables import constant, whole_constant
 from tisim.units import COULOMB

@@ -8,12 +8,12 @@ from enum import IntEnum
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.lists.rows import voigt_product, voigt_square
+from tisim.kernels.lists.topology import nearest_separation
 from tisim.kernels.molecular.settle import settled
 from tisim.kernels.roles import roles_of
-from tisim.kernels.rows import voigt_product, voigt_square
 from tisim.kernels.stages import PER_ATOM, Threads
 from tisim.kernels.tables import Rigging, rigging, whole_word
-from tisim.kernels.topology import nearest_separation
 from tisim.units import EV_PER_U_A2_PS2
 
 MOST_SWEEPS = 500

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tisim.backend.language import Value, func, ti
-from tisim.kernels.arctangent import atan2
+from tisim.kernels.maths.arctangent import atan2
 
 _TINY = 1e-24
 

@@ -7,16 +7,16 @@ Chem. A 123, 6056 (2019)), whose velocities are those of the half step; they and
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.barostat import adopt_strain
+from tisim.kernels.maths.noise import Use, normal_vector
+from tisim.kernels.maths.series import share_lost
 from tisim.kernels.molecular import clusters, sites
 from tisim.kernels.molecular.clusters import PER_CLUSTER, Plane, atom_of, got, keep
 from tisim.kernels.molecular.ledgers import STEPPING
-from tisim.kernels.noise import Use, normal_vector
+from tisim.kernels.motion.barostat import adopt_strain
+from tisim.kernels.motion.verlet import move_atom, whole_step_velocity
 from tisim.kernels.roles import along_free_axes, bath_of, roles_of
-from tisim.kernels.series import share_lost
 from tisim.kernels.stages import PER_ATOM, Fault, Phase, Stage, always, at_phase, fixed_threads, next_phase, raise_fault
 from tisim.kernels.teams import WARP
-from tisim.kernels.verlet import move_atom, whole_step_velocity
 from tisim.units import EV_PER_U_A2_PS2
 
 

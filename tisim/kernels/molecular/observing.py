@@ -3,15 +3,16 @@
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels import fire, report
+from tisim.kernels import report
 from tisim.kernels.molecular import clusters, sites
 from tisim.kernels.molecular.clusters import PER_CLUSTER, Plane, atom_of
 from tisim.kernels.molecular.ledgers import in_columns
+from tisim.kernels.motion.verlet import whole_step_velocity
 from tisim.kernels.reduce import put, put_vector
+from tisim.kernels.relaxing import fire
 from tisim.kernels.report import Column
 from tisim.kernels.roles import roles_of
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, always, at_phase, list_is_whole, next_phase
-from tisim.kernels.verlet import whole_step_velocity
 
 _LEDGER = in_columns(Column.FORCE, Column.VIRIAL)  # FIRE's own columns end before these
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, shift_atom
-from tisim.kernels.rows import voigt_product
+from tisim.kernels.lists.rows import voigt_product
+from tisim.kernels.lists.topology import nearest_separation
+from tisim.kernels.motion.verlet import note_move
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, Threads, always, at_phase, next_phase
 from tisim.kernels.tables import Rigging, rigging, whole_word
-from tisim.kernels.topology import nearest_separation
-from tisim.kernels.verlet import note_move
 
 # A site's integers are its id, its kind and its parents' ids. Its reals are its offset, and three weights a parent.
 MOST_PARENTS = 8

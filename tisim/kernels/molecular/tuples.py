@@ -8,11 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.rows import voigt_product
+from tisim.kernels.lists.rows import voigt_product
+from tisim.kernels.lists.topology import nearest_separation
 from tisim.kernels.scope import Formula, Tuples
 from tisim.kernels.stages import PER_ROW, Phase, Stage, at_phase, next_phase
 from tisim.kernels.tables import whole_constant, whole_word
-from tisim.kernels.topology import nearest_separation
 
 # The first two constants are the term's own. GATHER has each atom's first entry, by id, and then the slots.
 ATOMS, COUNT, GATHER, SCRATCH = range(2, 6)

@@ -8,7 +8,7 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.formulas.parse import symbol
 from tisim.formulas.program import Program
-from tisim.kernels.arithmetic import run_program
+from tisim.kernels.maths.arithmetic import run_program
 from tisim.kernels.molecular import geometry
 from tisim.kernels.molecular.tuples import tuple_formula
 from tisim.kernels.scope import Formula

@@ -9,13 +9,13 @@ import math
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.arithmetic import erfc
+from tisim.kernels.lists.topology import EXCLUDED, visit_specials
+from tisim.kernels.maths.arithmetic import erfc
 from tisim.kernels.mesh import charges
 from tisim.kernels.mesh.grid import BETA
 from tisim.kernels.scope import Formula, Weights
 from tisim.kernels.tables import constant, whole_constant
 from tisim.kernels.terms.nonbonded import CUTOFF2, tabulated
-from tisim.kernels.topology import EXCLUDED, visit_specials
 from tisim.units import COULOMB
 
 _ROOT_PI = math.sqrt(math.pi)

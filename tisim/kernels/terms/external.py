@@ -10,8 +10,8 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.formulas.parse import symbol
 from tisim.formulas.program import Program
-from tisim.kernels.arithmetic import run_program
 from tisim.kernels.box import unwrapped_position
+from tisim.kernels.maths.arithmetic import run_program
 from tisim.kernels.roles import is_in_group
 from tisim.kernels.scope import Formula
 from tisim.kernels.stages import time_of_positions

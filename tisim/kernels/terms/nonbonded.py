@@ -12,7 +12,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.formulas.cutoffs import COEFFICIENTS, KNOT_BITS, LOWEST_OCTAVE
 from tisim.formulas.program import Program
 from tisim.formulas.radial import R
-from tisim.kernels.arithmetic import run_program
+from tisim.kernels.maths.arithmetic import run_program
 from tisim.kernels.scope import Formula, Weights
 from tisim.kernels.tables import constant, cubic, whole_constant
 

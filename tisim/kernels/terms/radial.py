@@ -8,7 +8,7 @@ from tisim.backend.language import Template, func, ti
 from tisim.formulas.parse import symbol
 from tisim.formulas.program import Program
 from tisim.formulas.radial import R
-from tisim.kernels.arithmetic import run_program
+from tisim.kernels.maths.arithmetic import run_program
 from tisim.kernels.scope import Formula, Weights
 from tisim.kernels.tables import species_pair, whole_constant
 from tisim.kernels.terms.own import own_energy

@@ -7,10 +7,10 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.formulas.magnetic import PAIR_VARIABLES, SITE_VARIABLES, Derived
 from tisim.formulas.parse import symbol
-from tisim.kernels.arithmetic import run_program
 from tisim.kernels.box import unwrapped_position
 from tisim.kernels.forces import lane_total
 from tisim.kernels.magnetic.field import inverse
+from tisim.kernels.maths.arithmetic import run_program
 from tisim.kernels.roles import is_in_group
 from tisim.kernels.scope import Formula
 from tisim.kernels.stages import Phase, time_of_positions

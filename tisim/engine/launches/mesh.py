@@ -8,12 +8,12 @@ import numpy as np
 from tisim.backend import timing
 from tisim.backend.language import host_view, ti
 from tisim.engine.device import Loaded
-from tisim.engine.queue import Launch
+from tisim.engine.launches.queue import Launch
 from tisim.fields.atomics import drops_atomics
 from tisim.fields.mesh import crew_for, spectrum_start
+from tisim.kernels.lists.pruning import PRUNE
 from tisim.kernels.mesh import convolution, grid, transform
 from tisim.kernels.mesh.charges import spreading_stage
-from tisim.kernels.pruning import PRUNE
 from tisim.kernels.scope import Formula
 from tisim.kernels.stages import IDLE, Phase, Stage
 

@@ -7,14 +7,14 @@ positions, box and forces belong together. Outside a step it only plans the next
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels import barostat, thermostats
 from tisim.kernels.forces import lane_total
-from tisim.kernels.noise import Use
+from tisim.kernels.lists.rows import voigt_square
+from tisim.kernels.maths.noise import Use
+from tisim.kernels.motion import barostat, thermostats
+from tisim.kernels.motion.verlet import half_kicked
 from tisim.kernels.reduce import put, put_vector, summing_stages
 from tisim.kernels.roles import along_free_axes, bath_of, roles_of
-from tisim.kernels.rows import voigt_square
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, at_phase, fixed_threads, next_phase
-from tisim.kernels.verlet import half_kicked
 from tisim.units import EV_PER_U_A2_PS2
 
 # The columns, each part present only if it is needed: six of pressure times volume; the momentum, the mass and twice

@@ -7,10 +7,10 @@ pass over the atoms. Whatever reads velocities adds it for itself, so reading ne
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.barostat import adopt_strain
 from tisim.kernels.box import displace, separation
 from tisim.kernels.forces import lane_total
-from tisim.kernels.noise import Use, normal_vector
+from tisim.kernels.maths.noise import Use, normal_vector
+from tisim.kernels.motion.barostat import adopt_strain
 from tisim.kernels.roles import along_free_axes, bath_of, roles_of
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, at_phase, next_phase
 from tisim.units import EV_PER_U_A2_PS2

@@ -4,15 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tisim.engine import amoeba_launches, mesh
 from tisim.engine.device import Loaded
-from tisim.engine.queue import Launch, Parts
-from tisim.kernels import adaptive, control, fire, forces, neighbours, pruning, updates, verlet
+from tisim.engine.launches import amoeba, mesh
+from tisim.engine.launches.queue import Launch, Parts
+from tisim.kernels import forces
 from tisim.kernels.baths import electrons
 from tisim.kernels.baths.exchange import Exchanges, exchange_stages
+from tisim.kernels.lists import neighbours, pruning
 from tisim.kernels.magnetic import monte_carlo, rounds
 from tisim.kernels.magnetic.plan import ROUND_BITS
 from tisim.kernels.molecular import motion, observing, sites, tuples
+from tisim.kernels.motion import adaptive, control, updates, verlet
+from tisim.kernels.relaxing import fire
 from tisim.kernels.scope import reads_density
 from tisim.kernels.stages import IDLE, Phase, Stage
 
@@ -99,13 +102,13 @@ def _passes(loaded: Loaded, phases: Sequence[Phase]) -> list[Launch]:
         return mesh.with_pruning(loaded, phases)
     stages, arrays = (pruning.PRUNE, tuples.TUPLES), ("rows", "outer_rows", "topology", "tables")
     first = loaded.launcher("pruning and bonded terms", stages, lambda formula: formula.tuples, *arrays)
-    queued = [first, amoeba_launches.opening(loaded)] if Phase.SURVEY in phases else [first]
+    queued = [first, amoeba.opening(loaded)] if Phase.SURVEY in phases else [first]
     has_charges = Phase.SPREAD in phases and not loaded.passes.medium
     return queued + mesh.of_charges(loaded, phases) if has_charges else queued
 
 
 def _multipoles(loaded: Loaded, phases: Sequence[Phase]) -> list[Launch]:
-    return amoeba_launches.of_multipoles(loaded) if Phase.FIELDS in phases else []
+    return amoeba.of_multipoles(loaded) if Phase.FIELDS in phases else []
 
 
 def _rebuild(loaded: Loaded) -> Launch:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.noise import Use, keyed_normals
+from tisim.kernels.maths.noise import Use, keyed_normals
 
 MOST_LINKS = 8
 _CHAIN_PARTS = 4  # of a step

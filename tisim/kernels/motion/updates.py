@@ -68,7 +68,7 @@ def regrouped_atoms(s: Template) -> Any:
 
 def _formula_value(s: Any, program: "Program", constants: list[Any], time: Any) -> tuple[Any, ...]:
     from tisim.formulas.parse import symbol
-    from tisim.kernels.arithmetic import run_program
+    from tisim.kernels.maths.arithmetic import run_program
 
     return run_program(s, program, constants, [symbol("t")], [time])
 

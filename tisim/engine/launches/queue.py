@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tisim.kernels import neighbours
+from tisim.kernels.lists import neighbours
 from tisim.kernels.stages import Phase
 
 Launch = Callable[[], None]

@@ -6,10 +6,11 @@ Where rows are long and atoms are light, that is much cheaper than searching the
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels import teams, topology
+from tisim.kernels import teams
 from tisim.kernels.box import frame_of, image_separation, separation
 from tisim.kernels.forces import lane_total
-from tisim.kernels.rows import ATOM_MASK, entries_from, row_start, store_entry, word_within
+from tisim.kernels.lists import topology
+from tisim.kernels.lists.rows import ATOM_MASK, entries_from, row_start, store_entry, word_within
 from tisim.kernels.scope import Observing
 from tisim.kernels.stages import (
     PER_ROW,

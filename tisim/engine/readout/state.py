@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from tisim import checks
 from tisim.checks import Floats, frozen
 from tisim.dynamics.combinations import has_conserved_energy
-from tisim.engine import electrostatics
-from tisim.engine.cells import CellTemperatures, cell_temperatures
-from tisim.engine.group import GroupState, spin_temperature_of
+from tisim.engine.readout import electrostatics
+from tisim.engine.readout.cells import CellTemperatures, cell_temperatures
+from tisim.engine.readout.group import GroupState, spin_temperature_of
 from tisim.engine.session import Session
 from tisim.errors import InputError
 from tisim.kernels.report import Column

@@ -10,9 +10,9 @@ from tisim.checks import Floats, frozen
 from tisim.engine.device import Loaded
 from tisim.fields import arrays
 from tisim.fields.topology import Listing
-from tisim.kernels.export import EXPORT
+from tisim.kernels.lists.export import EXPORT
+from tisim.kernels.lists.topology import EXCLUDED, NO_MOLECULE
 from tisim.kernels.scope import Geometry
-from tisim.kernels.topology import EXCLUDED, NO_MOLECULE
 from tisim.system import System
 
 _EXAMPLES = 3
@@ -103,7 +103,7 @@ class Export:
 
 
 def _exported(loaded: Loaded) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
-    """One device's rows of `kernels.export`: for its atoms, for their pairs, and the separations."""
+    """One device's rows of `kernels.lists.export`: for its atoms, for their pairs, and the separations."""
     lengths, what = loaded.row_lengths(), "the exported pairs"
     atoms, total = loaded.status["atoms"], int(lengths.sum())
     separations = arrays.device_array(loaded.block.real, 3 * total, what)

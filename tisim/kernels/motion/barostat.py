@@ -8,8 +8,8 @@ from enum import IntEnum
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.noise import Use, keyed_normals
-from tisim.kernels.series import expm1
+from tisim.kernels.maths.noise import Use, keyed_normals
+from tisim.kernels.maths.series import expm1
 from tisim.kernels.stages import Fault, time_of_positions
 
 

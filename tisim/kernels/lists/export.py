@@ -1,8 +1,8 @@
 """Copies the lists out, through the same loop that the forces use."""
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels import cells
-from tisim.kernels.rows import is_listed, visit_pairs
+from tisim.kernels.lists import cells
+from tisim.kernels.lists.rows import is_listed, visit_pairs
 from tisim.kernels.stages import PER_ATOM, PER_ROW, Stage, always, row_count
 
 # `exported` begins with each row's first pair, which the host writes. Then come three words for each atom in storage

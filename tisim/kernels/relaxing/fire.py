@@ -9,9 +9,10 @@ import functools
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels import barostat
-from tisim.kernels.barostat import Mode
 from tisim.kernels.forces import check_within_reach, exceeds
+from tisim.kernels.motion import barostat
+from tisim.kernels.motion.barostat import Mode
+from tisim.kernels.motion.verlet import move_atom
 from tisim.kernels.reduce import put, put_vector, summing_stages
 from tisim.kernels.report import model_sums
 from tisim.kernels.roles import PINNED, along_free_axes, roles_of
@@ -26,7 +27,6 @@ from tisim.kernels.stages import (
     next_phase,
     raise_fault,
 )
-from tisim.kernels.verlet import move_atom
 
 HISTORY_ROWS = 256  # a ring, which the host reads before it is full
 HISTORY = ("potential_energy", "fmax", "torque", "stress_error", "group_energy")

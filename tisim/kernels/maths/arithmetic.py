@@ -12,7 +12,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.formulas.evaluate import Evaluator
 from tisim.formulas.parse import Expression
 from tisim.formulas.program import Program
-from tisim.kernels.arctangent import atan2
+from tisim.kernels.maths.arctangent import atan2
 
 _ERFC_SCALE, _ERFC_END = 3.0, 27.0  # erfc is zero past the end
 _DECAY_END, _LN2 = 60.0, math.log(2)

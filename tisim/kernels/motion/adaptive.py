@@ -5,9 +5,9 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.forces import lane_total
 from tisim.kernels.magnetic.field import site_stiffness
+from tisim.kernels.maths.series import share_lost
 from tisim.kernels.reduce import put, summing_stages
 from tisim.kernels.roles import PINNED, along_free_axes, roles_of
-from tisim.kernels.series import share_lost
 from tisim.kernels.stages import PER_ATOM, Fault, Phase, Stage, always, at_phase, fixed_threads, next_phase, raise_fault
 from tisim.units import EV_PER_U_A2_PS2
 

@@ -14,12 +14,12 @@ together, and so may read what the others wrote in the stage before.
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels import fire
-from tisim.kernels.arctangent import atan2
 from tisim.kernels.box import unwrapped_position
 from tisim.kernels.forces import exceeds
 from tisim.kernels.magnetic.field import inverse
+from tisim.kernels.maths.arctangent import atan2
 from tisim.kernels.reduce import MOST_COLUMNS, put, put_vector, summing_stages
+from tisim.kernels.relaxing import fire
 from tisim.kernels.report import model_sums
 from tisim.kernels.roles import PINNED, along_free_axes, roles_of
 from tisim.kernels.scope import Scope

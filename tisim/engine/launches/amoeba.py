@@ -1,8 +1,8 @@
 """The launches of the terms that have passes of their own."""
 
 from tisim.engine.device import Loaded
-from tisim.engine.mesh import mesh_launches
-from tisim.engine.queue import Launch
+from tisim.engine.launches.mesh import mesh_launches
+from tisim.engine.launches.queue import Launch
 from tisim.kernels.amoeba import born, fields, forces, mesh, planes, solver
 from tisim.kernels.mesh.convolution import SUM_VIRIAL
 from tisim.kernels.scope import Medium

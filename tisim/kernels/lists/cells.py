@@ -3,9 +3,9 @@
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.lists.topology import tier_of
 from tisim.kernels.scope import MOST_TIERS
 from tisim.kernels.stages import Threads
-from tisim.kernels.topology import tier_of
 
 CELL_BITS = 16  # a cell is found from this many leading bits of a coordinate
 

@@ -1,0 +1,1 @@
+"""Functions of numbers alone, which mean the same on every backend."""

@@ -1,0 +1,1 @@
+"""What moves the atoms and the box through a step of dynamics."""

@@ -1,0 +1,1 @@
+"""What moves them downhill instead."""
