@@ -11,6 +11,7 @@ import pytest
 import tisim as ts
 from tisim.backend import devices
 from tisim.backend.devices import Device, choose_device
+from tisim.backend.language import ti
 
 
 def output_of(script, **environment):
@@ -77,6 +78,25 @@ def test_bad_requests_leave_the_backend_running(backend):
 def test_starting_is_silent_and_arch_beats_the_environment():
     script = "import os, tisim; print(tisim.init('cpu').arch, os.environ['TI_SKIP_VERSION_CHECK'])"
     assert output_of(script, TI_ARCH="nonsense") == "cpu ON\n"
+
+
+def test_the_import_leaves_heavy_libraries_for_later():
+    script = "import sys, tisim; print({'ase', 'matplotlib', 'PIL', 'scipy', 'sympy'} & set(sys.modules))"
+    assert output_of(script) == "set()\n"
+
+
+def test_the_users_own_kernels_may_be_methods():
+    @ti.data_oriented
+    class Doubler:
+        @ti.func
+        def twice(self, x):
+            return 2 * x
+
+        @ti.kernel
+        def of(self, x: int) -> int:
+            return self.twice(x)
+
+    assert Doubler().of(21) == 42
 
 
 def test_the_users_own_taichi_is_adopted():

@@ -1,13 +1,15 @@
-"""Spares Taichi's Python front end two kinds of repeated work, which were half of its time. Kernels are unchanged."""
+"""Spares Taichi's Python front end the repeated work that takes half of its time. Kernels are unchanged."""
 
 import ast
 import functools
+import sys
 from typing import Any
 
 from taichi.lang import kernel_impl
 from taichi.lang.ast.ast_transformer_utils import ASTTransformerContext
 
 _source_lines, _underlined_position = kernel_impl.getsourcelines, ASTTransformerContext.get_pos_info
+_inside_class = kernel_impl._inside_class
 _remembered_source_lines = functools.lru_cache(maxsize=2048)(_source_lines)
 
 
@@ -27,5 +29,12 @@ def _position_of(context: Any, node: ast.stmt | ast.expr) -> str:
     return f'File "{context.file}", line {node.lineno + context.lineno_offset}, in {context.func.func.__name__}:\n'
 
 
+def _is_method(level_of_class_stackframe: int) -> bool:
+    """Taichi's decorators search their caller's source for a class. None of our functions is in one."""
+    caller = sys._getframe(level_of_class_stackframe - 1).f_globals.get("__name__", "")
+    return not caller.startswith("tisim.") and bool(_inside_class(level_of_class_stackframe + 1))
+
+
 def speed_up() -> None:
+    kernel_impl._inside_class = _is_method
     kernel_impl.getsourcelines, ASTTransformerContext.get_pos_info = _source_lines_of, _position_of

@@ -15,7 +15,7 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba.planes import got, number
 from tisim.kernels.amoeba.storage import Number, Plane, wetness
-from tisim.kernels.maths.arithmetic import decay, erfc
+from tisim.kernels.maths.series import decay, erfc
 from tisim.kernels.mesh.grid import BETA
 from tisim.kernels.scope import Medium
 from tisim.kernels.tables import constant
