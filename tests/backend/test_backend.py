@@ -85,6 +85,26 @@ def test_the_import_leaves_heavy_libraries_for_later():
     assert output_of(script) == "set()\n"
 
 
+def test_workers_get_cores_of_their_own_and_kernels_are_saved(tmp_path):
+    if devices.usable_cores() < 2:
+        pytest.skip("needs two cores")
+    script = """
+        import os, tisim as ts
+        from tisim.fields import arrays
+        ts.init("cpu", threads=2)
+        kept = arrays.copied_to_device(ts.crystal("Fe", "bcc", a=3).masses.astype("f"), "the masses")
+        for _ in range(2000):
+            kept.to_numpy()
+        def wakings(thread):
+            return int(open(f"/proc/self/task/{thread}/status").read().split("voluntary_ctxt_switches:")[1].split()[0])
+        others = sorted(set(map(int, os.listdir("/proc/self/task"))) - {os.getpid()}, key=wakings)
+        first, second = map(os.sched_getaffinity, others[-2:])
+        print(first & second, first | second == os.sched_getaffinity(0))
+    """
+    assert output_of(script, TI_OFFLINE_CACHE_FILE_PATH=str(tmp_path)) == "set() True\n"
+    assert list(tmp_path.glob("*.tic"))
+
+
 def test_the_users_own_kernels_may_be_methods():
     @ti.data_oriented
     class Doubler:

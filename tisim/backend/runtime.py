@@ -1,5 +1,6 @@
 """The running Taichi program: started by `init`, or adopted from the user's own `ti.init`."""
 
+import atexit
 import contextlib
 import io
 import os
@@ -12,6 +13,7 @@ import numpy as np
 from tisim import checks
 from tisim.backend.devices import ARCHS, DOUBLE_ARCHS, Device, choose_device, usable_cores
 from tisim.backend.language import kernel, ti
+from tisim.backend.threads import kept_apart
 from tisim.errors import BackendError, InputError
 from tisim.parallel.launch import launched
 
@@ -112,6 +114,13 @@ def types_of(backend: Backend) -> Types:
     return Types(np.float32, np.int32, backend._total)
 
 
+@atexit.register
+def _end() -> None:
+    """Taichi saves its compiled kernels when its program ends, which Python's own exit may never bring about."""
+    if _process.backend and _process.backend._device is not None and is_alive(_process.backend):
+        ti.reset()
+
+
 def _running() -> Backend | None:
     if _process.backend is None or not is_alive(_process.backend):
         started = ti.lang.impl.get_runtime().prog is not None
@@ -134,7 +143,7 @@ def _start(device: Device, precision: str, threads: int) -> None:
         os.environ["TI_VISIBLE_DEVICE"] = str(device.index)
     override = os.environ.pop("TI_ARCH", None)  # it would beat arch=, and abort the process if misspelt
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), kept_apart(threads if device.arch == "cpu" else 0):
             ti.init(
                 arch=getattr(ti, device.arch),
                 default_fp=ti.f64 if precision == "double" else ti.f32,

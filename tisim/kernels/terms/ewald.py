@@ -10,7 +10,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.lists.topology import EXCLUDED, visit_specials
-from tisim.kernels.maths.arithmetic import erfc
+from tisim.kernels.maths.series import erfc
 from tisim.kernels.mesh import charges
 from tisim.kernels.mesh.grid import BETA
 from tisim.kernels.scope import Formula, Weights
