@@ -61,9 +61,17 @@ def species_pair(s: Template, term: Template, pair: Template) -> Any:
 @func
 def interval(x: Value, intervals: Value) -> Any:
     """The interval of x, given in grid spacings, and the place within it. Past the end, x stays at the last knot."""
-    inside = ti.select(x < intervals, x, intervals)  # ti.min's care for NaN would delay the CPU's loads
+    inside = ti.min(x, intervals)
     index = ti.math.clamp(ti.cast(inside, ti.i32), 0, intervals - 1)
     return index, inside - index
+
+
+@func
+def interval_of_distance(s: Template, x: Value, intervals: Value) -> Any:
+    """The same, to a rounding, for an x that is not negative. A CPU's loads wait less for it."""
+    last = ti.cast(intervals, float) * ti.static(1 - 2.0 ** (-52 if s.block.fraction_bits == 64 else -23))
+    inside = ti.select(x < last, x, last)
+    return ti.cast(inside, ti.i32), inside - ti.floor(inside)
 
 
 @func

@@ -114,7 +114,7 @@ def visit_pairs(s: Template, row: Value, visit: Template, sums: Template) -> Non
 @func
 def visit_run(s: Template, i: Value, start: Value, length: Value, visit: Template, sums: Template) -> None:
     """The same for a part of one of atom i's rows."""
-    if ti.static(s.layout.screens and s.gathers and not s.has.unbounded):
+    if ti.static(s.layout.screens and s.gathers and not s.thin and not s.has.unbounded):
         visit_screened(s, i, start, length, visit, sums)
     else:
         visit_unrolled(s, i, start, length, visit, sums)
@@ -122,27 +122,32 @@ def visit_run(s: Template, i: Value, start: Value, length: Value, visit: Templat
 
 @func
 def visit_screened(s: Template, i: Value, start: Value, length: Value, visit: Template, sums: Template) -> None:
-    """Leaves out the pairs in the skin, and works in three short loops.
+    """Leaves out the pairs in the skin, and works in short loops, of which LLVM vectorises the second.
 
     From an entry to a spline's value is so long a chain of steps that a CPU can overlap few pairs of one loop.
     """
     position, frame = s.atoms.position[i], frame_of(s)
     reach2 = (1.0001 * (s.settings.list_range[None] - s.settings.skin[None])) ** 2
-    entries = ti.Vector.zero(ti.i32, _BATCH)
-    x, y, z, r2, inverse_r = [ti.Vector.zero(float, _BATCH) for _ in ti.static(range(5))]
+    near = ti.Vector.zero(ti.i32, _BATCH)
+    a, b, c = [ti.Vector.zero(s.block.fraction, _BATCH) for _ in ti.static(range(3))]
+    x, y, z, r2, r, inverse_r = [ti.Vector.zero(float, _BATCH) for _ in ti.static(range(6))]
     for batch in range((length + (_BATCH - 1)) // _BATCH):
-        kept = 0
-        for word in range(start + batch * _BATCH, start + ti.min((batch + 1) * _BATCH, length)):
-            entry = s.rows[ti.static(2 if s.thin else 1) * word]
-            pair = listed_pair(s, i, position, frame, word, entry, True)
-            entries[kept], x[kept], y[kept], z[kept], r2[kept] = entry, pair.d[0], pair.d[1], pair.d[2], pair.r2
-            kept += ti.select(pair.r2 < reach2, 1, 0)
-        for k in range((kept + 3) & -4):  # whole vectors
-            inverse_r[k] = ti.rsqrt(r2[k])
-        for k in range(kept):
-            j, bonds_apart = atom_and_class(s, entries[k])
+        first, count, kept = start + batch * _BATCH, ti.min(length - batch * _BATCH, _BATCH), 0
+        for k in range(count):
+            j, _bonds_apart = atom_and_class(s, s.rows[first + k])
+            a[k], b[k], c[k] = s.atoms.position[j]
+        for k in range((count + 3) & -4):
+            d = separation(s, frame, position - ti.Vector([a[k], b[k], c[k]]))
+            pair = pair_of(i, i, d, d.norm_sqr(), 0)
+            x[k], y[k], z[k], r2[k], r[k], inverse_r[k] = d[0], d[1], d[2], pair.r2, pair.r, pair.inverse_r
+        for k in range(count):
+            near[kept] = k
+            kept += ti.select(r2[k] < reach2, 1, 0)
+        for number in range(kept):
+            k = near[number]
+            j, bonds_apart = atom_and_class(s, s.rows[first + k])
             pair = pair_of(i, j, ti.Vector([x[k], y[k], z[k]]), r2[k], bonds_apart)
-            pair.r, pair.inverse_r = r2[k] * inverse_r[k], inverse_r[k]
+            pair.r, pair.inverse_r = r[k], inverse_r[k]
             visit(s, pair, sums)
 
 

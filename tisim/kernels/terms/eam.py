@@ -8,7 +8,15 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.scope import Formula
-from tisim.kernels.tables import constant, cubic, interval, species_of, species_pair, whole_constant
+from tisim.kernels.tables import (
+    constant,
+    cubic,
+    interval,
+    interval_of_distance,
+    species_of,
+    species_pair,
+    whole_constant,
+)
 
 _RADIAL, _EMBEDDING, _CUTOFF2, _PER_R, _R_INTERVALS, _PER_DENSITY, _DENSITY_INTERVALS, _LARGEST_DENSITY = range(8)
 _DENSITY_AT_I, PAIR, _DENSITY_AT_J = range(3)
@@ -18,7 +26,7 @@ _DENSITY_AT_I, PAIR, _DENSITY_AT_J = range(3)
 def radial(s: Template, term: Template, pair: Template, which: Template) -> Any:
     """One radial spline, and its derivative by r."""
     per_r = constant(s, term, _PER_R)
-    index, t = interval(pair.r * per_r, whole_constant(s, term, _R_INTERVALS))
+    index, t = interval_of_distance(s, pair.r * per_r, whole_constant(s, term, _R_INTERVALS))
     line = species_pair(s, term, pair) * whole_constant(s, term, _R_INTERVALS) + index
     value, slope = cubic(s, whole_constant(s, term, _RADIAL), line, ti.static(3 if term.by_species else 2), which, t)
     return value, slope * per_r
