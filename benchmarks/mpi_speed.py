@@ -105,7 +105,9 @@ def main() -> None:
             cells += [f"{statistics.median(run['gains']):.2f} ({run['gains'][0]:.2f} to {run['gains'][-1]:.2f})"]
             cells += [f"{1e3 * run[column]:.2f}" for column in columns]
             print("|", " | ".join(cells), f"| {run['ghosts']:.0%} |", flush=True)
-    print(f"\nTimes are in ms a step. The speed-up is the laps' median, with their range. A rank: {run['device']}.")
+    print(
+        f"\nIn ms a step; the speed-up is the laps' median and range. Each rank, also the one alone: {run['device']}."
+    )
 
 
 if __name__ == "__main__":

@@ -111,13 +111,23 @@ OF_MODELS = {
 FEATURES = OF_DYNAMICS | OF_MODELS
 
 
-def set_up(*names):
-    system, parts, options = SYSTEM, [], {}
-    for feature in map(FEATURES.get, names):
-        system = feature.edit(system)
-        parts += [part for part in feature.parts if part not in parts]
+def set_up(*names, without=None):
+    """One that is left out still narrows another bath's group, and brings any term that its option needs."""
+    system, parts, given = SYSTEM, [], {}
+    for name in names:
+        feature = FEATURES[name]
+        if name != without or feature.options:
+            system, parts = feature.edit(system), [*parts, *feature.parts]
         for option, value in feature.options.items():
-            options[option] = apart(options[option], value) if option in options else value
+            given.setdefault(option, {})[name] = value
+    options = {}
+    for option, values in given.items():
+        if len(values) > 1:
+            options[option] = [
+                bath for name, bath in zip(values, apart(*values.values()), strict=True) if name != without
+            ]
+        elif without not in values:
+            [options[option]] = values.values()
     return system, ts.Model(LONG_IRON, *parts), ts.Dynamics(DT, **options)
 
 
@@ -128,11 +138,11 @@ def apart(first, second):
     ]
 
 
-def outcome(*names):
-    system, model, dynamics = set_up(*names)
+def outcome(*names, without=None):
+    system, model, dynamics = set_up(*names, without=without)
     with ts.Simulation(system, model, seed=1) as sim:
         sim.run(dynamics, STEPS, every=STEPS)
-        assert [name for name in names if not FEATURES[name].holds(system, sim.state)] == []
+        assert [name for name in names if name != without and not FEATURES[name].holds(system, sim.state)] == []
         return np.concatenate([sim.state.positions[:128], sim.state.moments[:128], sim.state.forces[:128]])
 
 
@@ -173,7 +183,7 @@ def any_refusal(*pair):
 def test_both_act(pair):
     with any_refusal(*pair):
         both = outcome(*pair)
-        assert [name for name, other in (pair, pair[::-1]) if near(both, outcome(other), 1e-12)] == []
+        assert [name for name in pair if near(both, outcome(*pair, without=name), 1e-12)] == []
 
 
 @pytest.mark.parametrize("name", FEATURES)

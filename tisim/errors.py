@@ -1,6 +1,9 @@
-"""Everything that tisim raises on purpose."""
+"""Everything that tisim raises on purpose, and its way of warning."""
 
+import sys
+import warnings
 from collections.abc import Iterable
+from types import FrameType
 from typing import Any
 
 
@@ -36,3 +39,12 @@ class InstabilityError(TisimError):
         self.atoms = tuple(atoms)
         self.term = term
         self.log: Any = None
+
+
+def warn(message: str) -> None:
+    """In the name of the first caller outside tisim."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "tisim":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

@@ -66,6 +66,19 @@ def test_what_is_held_counts_until_it_is_freed(backend, device_of):
     arrays.device_array(ti.f64, 12_500_000, "the next words")
 
 
+@pytest.mark.portable
+def test_fields_that_the_driver_refuses_leave_taichi_usable(monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("out of memory")
+
+    before = ts.Simulation(warm_argon(), ARGON).state.potential_energy
+    with monkeypatch.context() as patch, pytest.raises(ts.BackendError, match=r"fields for 7,168 .* could not give"):
+        patch.setattr(ti.FieldsBuilder, "finalize", refuse)
+        patch.setattr(layout, "capacity_for", lambda atoms: 7168)
+        _ = ts.Simulation(warm_argon(), ARGON).state.forces
+    assert ts.Simulation(warm_argon(), ARGON).state.potential_energy == before
+
+
 def test_vulkan_counts_bytes(backend):
     vulkan = ts.Backend("vulkan", "mixed", "any", 1, 0, np.float64, None)
     with pytest.raises(ts.InputError, match="2,400,000,000 bytes, and on vulkan the limit is 2,147,483,647"):

@@ -1,6 +1,5 @@
 """Profiles along an axis."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ from tisim.analysis import storage
 from tisim.analysis.results import Result, draw_curves, ratio
 from tisim.analysis.samples import Sample, Source, members, samples_of
 from tisim.checks import Floats
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.fields.atomics import whole_atomics
 from tisim.kernels.analysis.slabs import sum_slabs
 from tisim.system import Selection, System, arguments
@@ -92,7 +91,7 @@ def profile(
         rows = [total + part for total, part in zip(rows, row, strict=True)]
         frames, left_out, shape = frames + 1, left_out + chosen.sum() - counts.sum(), values.shape[1:]
     if left_out and limits is None:
-        warnings.warn(f"{left_out / frames:g} atoms lie outside the slabs; give limits= to choose those", stacklevel=2)
+        warn(f"{left_out / frames:g} atoms lie outside the slabs; give limits= to choose those")
     over, under, counts, edges = rows
     if name:
         shape = (3,) if name in {"velocity", "magnetization"} else ()

@@ -1,7 +1,6 @@
 """Correlations in time: of displacements, velocities and spins."""
 
 import math
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -15,7 +14,7 @@ from tisim.analysis.results import Result, draw_curves
 from tisim.analysis.samples import EvenSeries, Source, directions
 from tisim.checks import Floats
 from tisim.engine.readout.state import State
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.fields.arrays import device_array
 from tisim.fields.record import TAICHI_TYPES
 from tisim.kernels.analysis.history import copy_into, correlate
@@ -159,7 +158,7 @@ def _displacements(
             move += lattice.nearest_image_shifts(move, edges)
         elif not (warned or isinstance(sample.given, State)) and _looks_wrapped(system, move, edges):
             warned = True
-            warnings.warn("atoms jump across the box, as in wrapped frames; if so, give unwrap=True", stacklevel=4)
+            warn("atoms jump across the box, as in wrapped frames; if so, give unwrap=True")
         moved += move
         yield moved[chosen] - (system.masses @ moved / system.masses.sum() if remove_drift else 0)
 

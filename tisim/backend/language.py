@@ -1,10 +1,11 @@
 """Taichi, for the rest of tisim, with the aliases that let kernels pass a type checker."""
 
+import contextlib
 import ctypes
 import inspect
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -27,7 +28,7 @@ __all__ = [
     "Template",
     "Value",
     "bind",
-    "forget_unplaced_fields",
+    "forgetting_failed_fields",
     "func",
     "host_view",
     "is_array",
@@ -68,10 +69,18 @@ class DeviceArray(ti.ScalarNdarray):  # type: ignore[misc]
             self._owner.prog.delete_ndarray(self.arr)
 
 
-def forget_unplaced_fields() -> None:
-    """After a tree could not be allocated, Taichi would trip over its fields in every later kernel."""
+@contextlib.contextmanager
+def forgetting_failed_fields() -> Iterator[None]:
+    """After a tree could not be allocated, Taichi would trip over its fields and builders in every later kernel."""
     runtime = ti.lang.impl.get_runtime()
-    runtime.global_vars, runtime.grad_vars, runtime.dual_vars, runtime.matrix_fields = [], [], [], []
+    builders = set(runtime.unfinalized_fields_builder)
+    try:
+        yield
+    except RuntimeError:
+        runtime.global_vars, runtime.grad_vars, runtime.dual_vars, runtime.matrix_fields = [], [], [], []
+        for builder in runtime.unfinalized_fields_builder.keys() - {*builders, ti.lang.impl._root_fb}:
+            runtime.finalize_fields_builder(builder)
+        raise
 
 
 def host_view(array: DeviceArray, dtype: Any) -> Any:

@@ -4,7 +4,6 @@ import atexit
 import contextlib
 import io
 import os
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +13,7 @@ from tisim import checks
 from tisim.backend.devices import ARCHS, DOUBLE_ARCHS, Device, choose_device, usable_cores
 from tisim.backend.language import kernel, ti
 from tisim.backend.threads import kept_apart
-from tisim.errors import BackendError, InputError
+from tisim.errors import BackendError, InputError, warn
 from tisim.parallel.launch import launched
 
 _TAICHI_ARCH_NAMES = {"x64": "cpu", "arm64": "cpu", "cuda": "cuda", "vulkan": "vulkan", "metal": "metal"}
@@ -93,7 +92,7 @@ def init(arch: str = "auto", precision: str = "mixed", device: int = 0, threads:
     if threads is not None and arch not in ("auto", "cpu"):
         raise InputError(f"threads= is for the CPU backend, not for {arch}")
     if running and running._device is None:
-        warnings.warn("tisim.init restarts Taichi, which ends the fields made since your own ti.init", stacklevel=2)
+        warn("tisim.init restarts Taichi, which ends the fields made since your own ti.init")
     _start(chosen, precision, threads or max(1, usable_cores() // launched().sharing_cores))
     _process.backend = _describe(chosen.name, device)
     return _process.backend

@@ -1,7 +1,5 @@
 """The one place that refuses what cannot work together, and counts the degrees of freedom."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +8,7 @@ from tisim.dynamics.dynamics import Dynamics, cells_of_dynamics, moving_componen
 from tisim.dynamics.monte_carlo import MonteCarlo
 from tisim.dynamics.plan import spin_couplings
 from tisim.dynamics.roles import Roles
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.forces import Constraints, Exchange, Model
 from tisim.system import System
 from tisim.units import EV_PER_U_A2_PS2
@@ -93,20 +91,19 @@ def check_stopping_reaches(dynamics: Dynamics, system: System) -> None:
 def warn_of_surprises(dynamics: Dynamics, model: Model, system: System) -> None:
     heats = any(not isinstance(bath, Quench) for bath in thermostats_of(dynamics))
     if model.magnetic and not system.moments.any():
-        warnings.warn(f"no atom has a moment, so the magnetic terms of {model!r} do nothing", stacklevel=6)
+        warn(f"no atom has a moment, so the magnetic terms of {model!r} do nothing")
     elif model.magnetic and dynamics.move_spins and heats and not (dynamics.spin_bath or dynamics.electrons):
-        warnings.warn(
+        warn(
             "there is a thermostat but no spin_bath. Exchange conserves the total moment, so the magnetisation cannot "
-            "relax to that of the temperature; add spin_bath=SpinLangevin(temperature)",
-            stacklevel=6,
+            "relax to that of the temperature; add spin_bath=SpinLangevin(temperature)"
         )
 
 
 def warn_of_idle_rescaling(system: System, freedoms: int) -> None:
     if not system.velocities.any():
-        warnings.warn("the atoms are at rest, which rescaling cannot heat; draw_velocities first", stacklevel=6)
+        warn("the atoms are at rest, which rescaling cannot heat; draw_velocities first")
     elif freedoms <= 0:
-        warnings.warn("these atoms can move only as a whole, which rescaling leaves alone; use Langevin", stacklevel=6)
+        warn("these atoms can move only as a whole, which rescaling leaves alone; use Langevin")
 
 
 def _check_constraints(dynamics: Dynamics, model: Model, held: Held) -> None:

@@ -1,7 +1,6 @@
 """Loads what `kernels.baths` reads: the grid and its electrons, the quantum bath's filter, and stopping tables."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from tisim.dynamics.dynamics import cells_of_dynamics, thermostats_of
 from tisim.dynamics.plan import by_bath
 from tisim.engine.baths import ElectronState
 from tisim.engine.device import Loaded
+from tisim.errors import warn
 from tisim.fields import arrays, grid
 from tisim.kernels import transfer
 from tisim.kernels.baths.electrons import LARGEST_SHARE, MOST_HEAT_SUBSTEPS
@@ -112,10 +112,9 @@ def _set_conduction(loaded: Loaded, electrons: Electrons, state: ElectronState, 
         coldest = (
             f"below {math.atanh(least_capacity) / state.beta:.3g} K" if least_capacity < 1 else "at any temperature"
         )
-        warnings.warn(
+        warn(
             f"{coldest} heat would cross more cells in one step than {MOST_HEAT_SUBSTEPS} substeps can follow, "
-            "so it spreads more slowly than it should; use fewer cells or a shorter dt",
-            stacklevel=1,
+            "so it spreads more slowly than it should; use fewer cells or a shorter dt"
         )
 
 

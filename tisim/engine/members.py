@@ -1,12 +1,12 @@
 """Which atoms a selection holds in the course of a simulation."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tisim.errors import warn
 from tisim.system import Selection, System
 
 Mask = NDArray[np.bool_]
@@ -31,7 +31,7 @@ class Members:
         if leaf not in self.acting:
             self.acting[leaf] = leaf.mask(system())
             if not self.acting[leaf].any():
-                warnings.warn(f"{leaf!r} holds no atom", stacklevel=1)
+                warn(f"{leaf!r} holds no atom")
         return self.acting[leaf]
 
     def of(self, selection: Selection, system: Callable[[], System]) -> Mask:

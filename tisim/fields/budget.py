@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from tisim.backend.language import forget_unplaced_fields
+from tisim.backend.language import forgetting_failed_fields
 from tisim.backend.memory import memory_of
 from tisim.backend.runtime import Backend, types_of
 from tisim.errors import BackendError, InputError
@@ -61,9 +61,9 @@ def allocated(backend: Backend, what: str, extent: Extent, allocate: Callable[[]
             f"device's {_gigabytes(memory_of(backend))}; close() the Simulations that are done, or use fewer atoms"
         )
     try:
-        storage = allocate()
+        with forgetting_failed_fields():
+            storage = allocate()
     except RuntimeError as error:
-        forget_unplaced_fields()
         raise BackendError(
             f"{what} need {_gigabytes(extent.size)}, which the {backend.arch} device could not give; see whether "
             "other programs are using its memory, or use fewer atoms"

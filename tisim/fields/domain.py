@@ -4,9 +4,11 @@ from typing import Any, cast
 
 import numpy as np
 
+from tisim.backend import Backend
 from tisim.backend.language import ti
+from tisim.fields import budget
 from tisim.fields.block import Block, Group
-from tisim.fields.pool import Pool
+from tisim.fields.pool import pool_of
 from tisim.fields.record import Record
 
 _HALO = {
@@ -62,7 +64,10 @@ class DomainBlock(Block):
         return self._cargoes[names]
 
 
-def domain_block(pool: Pool, home: Block, room: Block, ids: int) -> DomainBlock:
+def domain_block(backend: Backend, home: Block, room: Block, ids: int) -> DomainBlock:
+    pool = pool_of(backend)
     if (home, room, ids) not in pool.annexes:
-        pool.annexes[home, room, ids] = DomainBlock(home, room, ids)
+        extent = budget.Extent.of(room.capacity * (1 + room.layout.lanes) + ids, 4)
+        annex = budget.allocated(backend, "the fields of a domain", extent, lambda: DomainBlock(home, room, ids))
+        pool.annexes[home, room, ids] = annex
     return cast(DomainBlock, pool.annexes[home, room, ids])

@@ -6,19 +6,18 @@ import itertools
 import math
 import os
 import re
-import sys
 import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from types import FrameType
 from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tisim import errors
 from tisim.checks import Floats
 from tisim.errors import InputError
 
@@ -90,12 +89,7 @@ def blamed_on(path: Path | str, line: int | None = None) -> Iterator[None]:
 
 
 def warn(path: Path, message: str) -> None:
-    """Warns in the name of the first caller outside tisim."""
-    frame: FrameType | None = sys._getframe()
-    level = 1
-    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "tisim":
-        frame, level = frame.f_back, level + 1
-    warnings.warn(f"{path}: {message}", stacklevel=level)
+    errors.warn(f"{path}: {message}")
 
 
 def quoted(text: str) -> str:

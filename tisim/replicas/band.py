@@ -1,7 +1,6 @@
 """The nudged elastic band: the lowest way over a barrier."""
 
 import functools
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -20,7 +19,7 @@ from tisim.engine.device import Loaded
 from tisim.engine.engine import Engine
 from tisim.engine.launches.queue import Parts, Queue
 from tisim.engine.members import Mask
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.forces import Model, Term
 from tisim.kernels.relaxing import band
 from tisim.kernels.stages import Fault, Phase
@@ -156,7 +155,7 @@ def neb(
         chain = [_Image(session, session.base, goal) for session in sessions]
         _relax(chain, loose_axes, max_steps, checks.optional_flag("progress", progress))
         if not chain[0].converged:
-            warnings.warn(shortfall(chain[0], stalled=gives_up(chain[0])), stacklevel=2)
+            warn(shortfall(chain[0], stalled=gives_up(chain[0])))
         totals = np.array([image.engine.loaded.block.totals.to_numpy() for image in chain], np.float64)
         lengths, outcome = np.cumsum([0, *totals[:-1, band.IMAGE_GAP]]), outcome_of(chain[0])
         for image, session in zip(chain[1:-1], sessions[1:-1], strict=True):

@@ -1,11 +1,11 @@
 """Relaxes replicas, each with a FIRE of its own."""
 
-import warnings
 from collections.abc import Sequence
 
 from tisim.dynamics.goal import Goal
 from tisim.engine.descent import Descent
 from tisim.engine.session import Session
+from tisim.errors import warn
 from tisim.outputs import signals
 from tisim.outputs.progress import status_line
 from tisim.replicas import lockstep
@@ -35,9 +35,7 @@ def relax(sessions: Sequence[Session], goal: Goal, max_steps: int, progress: boo
                     lockstep.advance(going, stride_of(going[0], max_steps), Descent.descend)
         if short := [k for k, descent in enumerate(descents) if not descent.converged]:
             why = shortfall(descents[short[0]], stalled=gives_up(descents[short[0]]))
-            warnings.warn(
-                f"{len(short):,} of {len(descents):,} replicas fell short. Replica {short[0]}: {why}", stacklevel=3
-            )
+            warn(f"{len(short):,} of {len(descents):,} replicas fell short. Replica {short[0]}: {why}")
         outcomes = Stack([outcome_of(descent) for descent in descents])
         lockstep.read(descents)
         for descent, session in zip(descents, sessions, strict=True):

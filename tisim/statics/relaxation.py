@@ -1,6 +1,5 @@
 """Runs a relaxation to its end, and says how it went."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -14,7 +13,7 @@ from tisim.dynamics.goal import Goal
 from tisim.engine.descent import LONGEST_STRIDE, Descent
 from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.outputs import Output, signals
 from tisim.outputs.figures import PlotPath, stacked_panels
 from tisim.outputs.output import flushed
@@ -71,7 +70,7 @@ def relax(session: Session, goal: Goal, max_steps: int, outputs: Sequence[Output
         with status_line("relaxing", show=progress) as show:
             stalled = descend(descent, max_steps, outputs, show)
         if not descent.converged:
-            warnings.warn(shortfall(descent, stalled=stalled), stacklevel=3)
+            warn(shortfall(descent, stalled=stalled))
         _keep(descent, session)
     except (KeyboardInterrupt, SystemExit):
         _keep(descent, session)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tisim.checks import Floats
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.system import arguments
 from tisim.system.arguments import Labels
 from tisim.system.elements import NO_ELEMENT, symbol_of
@@ -35,7 +34,7 @@ def atoms_of(system: System) -> Atoms:
 
     if len(system.bonds):
         message = f"ASE's Atoms has no place for bonds, so these {len(system.bonds)} are left out"
-        warnings.warn(f"{message}; replace(bonds=...) puts them back after from_ase()", stacklevel=3)
+        warn(f"{message}; replace(bonds=...) puts them back after from_ase()")
     symbols = tuple(symbol_of(label) for label in system.labels)
     numbers = np.array([atomic_numbers[symbol] for symbol in symbols])[system.types]
     atoms = Atoms(numbers=numbers, positions=system.positions, cell=system.box, pbc=system.periodic)
@@ -64,7 +63,7 @@ def system_arguments(atoms: Atoms) -> dict[str, Any]:
         raise InputError(f"from_ase takes one ase.Atoms, not a {type(atoms).__name__}")
     if atoms.constraints:
         names = ", ".join(sorted({type(constraint).__name__ for constraint in atoms.constraints}))
-        warnings.warn(f"ASE's constraints ({names}) are not part of a System, so those atoms are free", stacklevel=3)
+        warn(f"ASE's constraints ({names}) are not part of a System, so those atoms are free")
     positions = arguments.positions(atoms.positions)
     return {
         "species": current_labels(np.array(chemical_symbols)[atoms.numbers], atoms.arrays.get(LABELS_ARRAY)),

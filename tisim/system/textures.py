@@ -1,7 +1,6 @@
 """Starting textures. Each turns the moments of a System, and keeps their lengths."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from tisim import checks
 from tisim.checks import Floats
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.parallel.launch import fresh_seed
 from tisim.system import lattice
 from tisim.system.arguments import Flags
@@ -52,7 +51,7 @@ def spin_spiral(
     turns = lattice.periodic_edges(system.box, system.periodic) @ wave / (2 * math.pi)
     if (np.abs(turns - np.rint(turns)) > _SEAM).any():
         shown = ", ".join(f"{turn:.4g}" for turn in turns)
-        warnings.warn(f"the spiral makes {shown} turns along the periodic edges, so it has a seam", stacklevel=2)
+        warn(f"the spiral makes {shown} turns along the periodic edges, so it has a seam")
     angles = system.positions[chosen] @ wave + start
     return _turned(system, chosen, _on_sphere(np.full_like(angles, tilt), angles, _frame(normal, leading=2)))
 

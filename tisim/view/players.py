@@ -1,7 +1,6 @@
 """What the viewer plays: a run, a relaxation, or frames that are only looked at."""
 
 import dataclasses
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -11,6 +10,7 @@ from tisim.dynamics.goal import Goal
 from tisim.engine.descent import LONGEST_STRIDE, Descent
 from tisim.engine.readout.state import State
 from tisim.engine.session import Session
+from tisim.errors import warn
 from tisim.outputs import Output, signals
 from tisim.outputs.cadence import Cadence
 from tisim.running import Run
@@ -154,7 +154,7 @@ class Relaxing(Player):
 
     def close(self) -> None:
         if self._has_stalled:
-            warnings.warn(shortfall(self._descent, stalled=True), stacklevel=1)
+            warn(shortfall(self._descent, stalled=True))
         if self._descent.step:
             self._descent.finished(self._session)
         self._descent.close()

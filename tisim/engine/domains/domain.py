@@ -152,7 +152,7 @@ class Domain(Loaded):
         self._check_room(capacity, arrangement)
         self._borrowed.append(pool.take(self.backend, capacity, arrangement))
         ids = layout.capacity_for(self.count if self.features.places else 1)
-        self.block = domain_block(pool, self._borrowed[0], self._borrowed[-1], ids)
+        self.block = domain_block(self.backend, self._borrowed[0], self._borrowed[-1], ids)
 
     def _write_roles(self, words: NDArray[np.int32]) -> None:
         self.write(("roles",), words[self._ids(), None].astype(self.block.types.fraction))

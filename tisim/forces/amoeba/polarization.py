@@ -1,7 +1,6 @@
 """How induced dipoles are found."""
 
 import math
-import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from tisim import checks
 from tisim.checks import Floats
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.kernels.amoeba.storage import MOST_ORDERS, REMEMBERED
 from tisim.units import debye
 
@@ -60,9 +59,8 @@ class Polarization:
     def solver_numbers(self, atoms: int, bits: int) -> list[float]:
         """From `kernels.amoeba.storage.Number.TOLERANCE2` to ORDERS."""
         if self.target < _FINEST[bits]:
-            warnings.warn(
-                f"a dipole tolerance of {self.target:g} D is beyond the precision; it is raised to {_FINEST[bits]:g} D",
-                stacklevel=1,
+            warn(
+                f"a dipole tolerance of {self.target:g} D is beyond the precision; it is raised to {_FINEST[bits]:g} D"
             )
         relaxation = 1.0 if self.mode != "mutual" else _RELAXATION * (self.solver == "sor")
         return [atoms * (max(self.target, _FINEST[bits]) * debye) ** 2, self.limit, relaxation, len(self.series)]

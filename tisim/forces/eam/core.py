@@ -1,7 +1,6 @@
 """Splices the repulsion of Ziegler, Biersack and Littmark into the splines of an embedded-atom model."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from tisim import checks
 from tisim.checks import Floats
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.forces.pair.parameters import by_label_pair, checked_by_pair
 from tisim.forces.splines import hermite, knots_of, subdivided, through_knots
 from tisim.forces.zbl import SCREENING, strengths_and_lengths
@@ -105,8 +104,7 @@ def _warn_of_wells(
     pulls[dimer_slopes(*own) > -_SLIGHT_PULL] = 0
     if pulls.max() > _SLIGHT_PULL:
         a, b, knot = map(int, np.unravel_index(pulls.argmax(), pulls.shape))
-        warnings.warn(
+        warn(
             f"with this ZBL core, {tables.elements[kept[a]]} attracts {tables.elements[kept[b]]} by "
-            f"{pulls.max():.3g} eV/Å at {(knot + 1) * spacing:.2f} Å, where it repelled; try other radii",
-            stacklevel=1,
+            f"{pulls.max():.3g} eV/Å at {(knot + 1) * spacing:.2f} Å, where it repelled; try other radii"
         )

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from tisim import checks
 from tisim.checks import Floats
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.fields.arrays import Placed
 from tisim.fields.mesh import Mesh
 from tisim.forces.model import Prepared, Target
@@ -84,7 +83,7 @@ class Coulomb(NonbondedTerm):
         from tisim.kernels.terms.nonbonded import cut_coulomb_formula
 
         if not target.system.charges.any():
-            warnings.warn(f"{self!r} depends on charges, and the system has none", stacklevel=1)
+            warn(f"{self!r} depends on charges, and the system has none")
         if self.method == "pme":
             return self._prepare_ewald(target)
         functions, parameters = self._evaluated(

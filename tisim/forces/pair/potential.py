@@ -1,14 +1,13 @@
 """A pair potential from a formula."""
 
 import math
-import warnings
 from typing import Any, ClassVar
 
 import numpy as np
 
 from tisim import checks
 from tisim.checks import Floats
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.forces.arguments import not_negative
 from tisim.forces.model import Prepared, Target
 from tisim.forces.pair.parameters import (
@@ -93,7 +92,7 @@ class PairPotential(RadialTerm):
 
         system = target.system
         if self._uses_charges and not system.charges.any():
-            warnings.warn(f"{self!r} depends on charges, and the system has none", stacklevel=1)
+            warn(f"{self!r} depends on charges, and the system has none")
         cutoffs = self._cutoffs(target)
         acts, population = cutoffs > 0, np.bincount(system.types)
         values: dict[str, Any] = self._matrices(system, acts) | {"_cutoff": cutoffs, "_shift": self.shift is True}
