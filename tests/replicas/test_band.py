@@ -76,8 +76,12 @@ def test_a_shift_of_the_whole_crystal_is_no_part_of_the_path():
     first, last = barriers.relaxed(jump(), FE)
     plain, slid = (ts.neb([first, end], FE, images=6) for end in (last, last.translate((0.9, -0.5, 0.3))))
     assert slid.converged
-    assert_allclose(slid.energies - slid.energies[0], plain.energies - plain.energies[0], atol=1 * ts.meV)
-    assert_allclose(slid.coordinates, plain.coordinates, atol=2e-3)
+    # The path is symmetric, so rounding decides which of its two humps an image climbs.
+    energies, coordinates = slid.energies - slid.energies[0], slid.coordinates
+    if energies.argmax() != plain.energies.argmax():
+        energies, coordinates = energies[::-1], 1 - coordinates[::-1]
+    assert_allclose(energies, plain.energies - plain.energies[0], atol=1 * ts.meV)
+    assert_allclose(coordinates, plain.coordinates, atol=2e-3)
 
 
 @pytest.mark.full
