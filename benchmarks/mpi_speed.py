@@ -10,11 +10,11 @@ import shutil
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 import tisim as ts
+from tisim.benchmarks.timing import seconds_per_step
 from tisim.benchmarks.workloads import SETTLING_STEPS, STANDARD_WORKLOADS, WORKLOADS
 from tisim.cli.device_options import add_device_options, start_backend
 from tisim.parallel.launch import world
@@ -24,13 +24,6 @@ COSTS = {
     "migration": ("migration and new ghosts",),
     "agreeing": ("agreeing", "sums over ranks"),
 }
-
-
-def seconds_per_step(sim: ts.Simulation, dynamics: ts.Dynamics, steps: int) -> float:
-    """With the list builds and a report."""
-    started = time.perf_counter()
-    sim.run(dynamics, steps, every=2**40, progress=False)
-    return (time.perf_counter() - started) / steps
 
 
 def measured(name: str, options: argparse.Namespace) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 from tisim.benchmarks.workloads import SETTLING_STEPS, Case, Workload
+from tisim.dynamics import Dynamics
 from tisim.simulation import Simulation
 
 
@@ -19,22 +20,23 @@ class Timing:
     failures: list[str]
 
 
+def seconds_per_step(sim: Simulation, dynamics: Dynamics, steps: int) -> float:
+    """With the list builds, and a report at the end."""
+    started = time.perf_counter()
+    sim.run(dynamics, steps, every=2**40, progress=False)
+    return (time.perf_counter() - started) / steps
+
+
 def time_case(workload: Workload, case: Case, seconds: float) -> Timing:
-    """The timed run lasts about `seconds`, and includes its list builds and a report at its end."""
+    """The timed run lasts about `seconds`."""
     atoms = len(case.system)
     with Simulation(case.system, case.model, seed=1) as sim:
         sim.draw_velocities(case.temperature)
-
-        def run(steps: int) -> float:
-            started = time.perf_counter()
-            sim.run(case.dynamics, steps, every=2**40, progress=False)
-            return time.perf_counter() - started
-
-        run(SETTLING_STEPS - 100)
-        steps = max(100, round(100 * seconds / run(100)))
+        seconds_per_step(sim, case.dynamics, SETTLING_STEPS - 100)
+        steps = max(100, round(seconds / seconds_per_step(sim, case.dynamics, 100)))
         engine = sim._session.engine
         launches, builds = engine.launches, sim.list_statistics().builds
-        speed = atoms * steps / run(steps)
+        speed = atoms / seconds_per_step(sim, case.dynamics, steps)
         launches, builds = engine.launches - launches, sim.list_statistics().builds - builds
         memory = engine.loaded.memory
         physics = {check.name: check.measure(sim.state, atoms) for check in workload.checks}

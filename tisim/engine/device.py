@@ -22,7 +22,7 @@ from tisim.fields import arrays, budget, layout
 from tisim.fields.atomics import whole_atomics
 from tisim.fields.courses import pack_courses
 from tisim.fields.frame import Frame, frame_for
-from tisim.fields.mesh import check_mesh_fits
+from tisim.fields.mesh import check_device_takes_mesh
 from tisim.fields.pool import pool_of
 from tisim.fields.tiers import Tiers
 from tisim.fields.topology import features_of, pack_topology
@@ -107,7 +107,7 @@ class Loaded:
         first_records.set_settings(self.block, system, binding, frame, self._tiers)
         topology, first_header = pack_topology(listing, self._tiers, ranges)
         most_cells = 1 if self.searches_all_pairs else self.block.capacity - 8
-        self.status.set(first_header=first_header, **self._tiers.grids(most_cells))
+        self.status.set(first_header=first_header, rigging=self.constant_words, **self._tiers.grids(most_cells))
         self.destinations: tuple[Destination, ...] = ()
         self._load_model(binding, time)
         self.adopt(topology=arrays.copied_to_device(topology, "the bonds and exclusions"))
@@ -290,7 +290,7 @@ class Loaded:
             if term.mesh:
                 self.mesh_shape = (term.mesh.count, *term.mesh.shape_in(np.asarray(self.system.box)))
                 self.mesh_start = rooms[-1].start
-                check_mesh_fits(self.backend, self.mesh_shape, self.count)
+                check_device_takes_mesh(self.backend, self.mesh_shape, self.count)
         self._model_schedules: dict[tuple[str | None, int], Scaled] = {
             (None, place * TERM_CONSTANTS + which): parameter
             for place, term in enumerate(binding.terms)

@@ -7,7 +7,6 @@ from tisim.fields.frame import Frame
 from tisim.fields.tiers import Tiers
 from tisim.fields.topology import widest_special
 from tisim.forces.binding import Binding
-from tisim.kernels.scope import TERM_CONSTANTS
 from tisim.kernels.stages import NO_ATOM
 from tisim.system import System
 
@@ -25,7 +24,6 @@ def set_status(block: Block, system: System, binding: Binding, frame: Frame, see
         dropped_classes=sum(1 << dropped for dropped in binding.listing.dropped),
         widest_special=widest_special(binding.listing),
         excludes_groups=binding.listing.headers is not None,
-        rigging=len(binding.terms) * TERM_CONSTANTS,
         slow_every=1,
         fault_atom=NO_ATOM,
     )

@@ -70,7 +70,7 @@ class Mesh:
         return np.asarray(2 / (weights + np.roll(weights[::-1], 1)))  # a mode stands for its mirror too
 
 
-def check_mesh_fits(backend: Backend, shape: tuple[int, ...], atoms: int) -> None:
+def check_device_takes_mesh(backend: Backend, shape: tuple[int, ...], atoms: int) -> None:
     if math.prod(shape) > _MOST_POINTS_AN_ATOM * atoms and drops_atomics(backend):
         raise BackendError("this Vulkan driver cuts long loops short, and so few atoms have too fine a mesh for it")
     if max(shape) > LONGEST_AXIS and backend.arch != "cpu":

@@ -24,7 +24,7 @@ class AppendedFile(Output):
 
     def __init__(self, path: PathLike, every: int | None, *, interval: float | None, overwrite: bool) -> None:
         super().__init__(every, interval=interval)
-        if not text.as_path(path).name.lower().removesuffix(".gz").endswith(self._suffixes):
+        if not text.plain_name(text.as_path(path)).endswith(self._suffixes):
             raise InputError(f"{path}: a {type(self).__name__}'s name must end in {', '.join(self._suffixes)}")
         self.path = saving.new_path(path, overwrite=overwrite)
         self._appender = Appender(self.path, overwrite=overwrite, backlog=self._backlog)
