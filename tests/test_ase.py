@@ -10,6 +10,7 @@ from ase.calculators.lj import LennardJones
 from ase.constraints import FixAtoms
 from numpy.testing import assert_allclose
 
+import tisim as ts
 from tisim.ase import Calculator
 from tisim.backend import current
 from tisim.backend.language import DeviceArray
@@ -58,3 +59,15 @@ def test_ase_relaxes_with_it():
     atoms = Atoms("Ar2", [(0, 0, 0), (4.2, 0, 0)], calculator=Calculator(ARGON), constraint=FixAtoms([0]))
     ase.optimize.BFGS(atoms, logfile=None).run(1e-6)
     assert_allclose(atoms.positions, np.array([[0, 0, 0], [3.4 * 2 ** (1 / 6), 0, 0]]), atol=1e-4)
+
+
+def test_new_labels_and_molecules_are_noticed():
+    depths = {("Ar1", "Ar1"): 1, ("Ar1", "Ar2"): 2, ("Ar2", "Ar2"): 3}
+    atoms = ts.System(["Ar1", "Ar2"], [(0, 0, 0), (3.4 * 2 ** (1 / 6), 0, 0)], molecules=[1, 2]).to_ase()
+    atoms.calc = Calculator(ts.LennardJones(depths, 3.4, 7.5) + ts.Exclusions(molecules=True))
+    assert atoms.get_potential_energy() == pytest.approx(-2)
+    assert not atoms.calc.check_state(atoms)
+    atoms.arrays["labels"][0] = "Ar2"
+    assert atoms.get_potential_energy() == pytest.approx(-3)
+    atoms.arrays["mol-id"][0] = 2
+    assert atoms.get_potential_energy() == 0

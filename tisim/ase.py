@@ -13,6 +13,7 @@ from tisim.engine.readout.state import State
 from tisim.engine.session import Session
 from tisim.forces import Model, Term
 from tisim.system import System
+from tisim.system.ase_atoms import LABELS_ARRAY, MOLECULES_ARRAY
 
 __all__ = ["Calculator"]
 
@@ -35,6 +36,13 @@ class Calculator(calculator.Calculator):
 
     def _get_name(self) -> str:
         return "tisim"
+
+    def check_state(self, atoms: Atoms, tol: float = 1e-15) -> list[str]:
+        """What has changed since the last call. ASE itself does not watch the labels and the molecules."""
+        known = {} if self.atoms is None else self.atoms.arrays
+        changes: list[str] = super().check_state(atoms, tol)  # type: ignore[no-untyped-call]
+        names = (LABELS_ARRAY, MOLECULES_ARRAY)
+        return changes + [name for name in names if not np.array_equal(known.get(name, ()), atoms.arrays.get(name, ()))]
 
     def calculate(
         self,

@@ -8,7 +8,13 @@ from typing import Any
 
 
 class TisimError(Exception):
-    """The base of all of tisim's errors."""
+    """The base of all of tisim's errors.
+
+    Attributes:
+        log: the rows recorded until then, if it ended a `run`.
+    """
+
+    log: Any = None
 
 
 class InputError(TisimError, ValueError):
@@ -30,7 +36,6 @@ class InstabilityError(TisimError):
         step: the last step that was completed.
         atoms: indices of the atoms at fault, in the System's order.
         term: the name of the term that pushed them hardest.
-        log: the rows recorded before the blow-up, if it ended a `run`.
     """
 
     def __init__(self, message: str, *, step: int = 0, atoms: Iterable[int] = (), term: str = "") -> None:
@@ -38,7 +43,6 @@ class InstabilityError(TisimError):
         self.step = step
         self.atoms = tuple(atoms)
         self.term = term
-        self.log: Any = None
 
 
 def warn(message: str) -> None:

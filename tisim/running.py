@@ -13,7 +13,7 @@ from tisim.checkpoints import Checkpoint
 from tisim.dynamics import Dynamics
 from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.errors import InputError, InstabilityError
+from tisim.errors import InputError, TisimError
 from tisim.outputs import Log, Output, signals
 from tisim.outputs.cadence import Cadence
 from tisim.outputs.output import flushed
@@ -92,7 +92,7 @@ class Course(abc.ABC, Generic[Seen, Logged]):
                         break
                     if self._taken:
                         show_done(self._taken)
-        except (InstabilityError, KeyboardInterrupt) as error:
+        except (TisimError, KeyboardInterrupt) as error:
             vars(error)["log"] = self._log(rows, [None] * len(self._sessions))
             raise
         return self._log(rows, [ensemble_of(session) for session in self._sessions])

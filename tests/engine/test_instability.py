@@ -63,3 +63,10 @@ def test_spins_that_no_substep_could_follow():
     with pytest.raises(ts.InstabilityError, match="substeps") as caught:
         ts.Simulation(warm_iron(), IRON).run(ts.Dynamics(dt=10, move_atoms=False), 1)
     assert caught.value.term == "exchange"
+
+
+def test_any_error_that_ends_a_run_holds_the_rows_so_far():
+    sim = ts.Simulation(warm_argon(), ARGON)
+    with pytest.raises(ts.InputError, match="finite") as caught:
+        sim.run(ts.Dynamics(1 * ts.fs), 9, every=2, record={"x": lambda state: 1 if state.step < 5 else np.nan})
+    assert caught.value.log["step"].tolist() == [0, 2, 4]

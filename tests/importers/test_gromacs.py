@@ -19,7 +19,7 @@ FILES = {
 C  6 12.011 0.0 A 0.35 0.3
 OW 8 15.999 0.0 A 0.31 0.6
 HW 1  1.008 0.0 A 0.0  0.0
-K+ 0 39.098 0.0 A 0.3  0.5
+K+ 0 39.098 0 A 0.3  0.5
 [ bondtypes ]
 C C 1 0.15 \\
   200000
@@ -149,6 +149,7 @@ def test_residues_that_the_structure_merges_stay_apart():
         ("a.top", "toy.ff", "lost.ff", "line 2: .*lost.ff/forcefield.itp.*GMXLIB"),
         ("a.top", FILES["a.top"], "", r"lists no \[ molecules \]"),
         ("chain.itp", "Chain 3", "Chain 1", "a.top: .*Chain asks for with nrexcl = 1: .*atoms 1 and 3"),
+        ("chain.itp", "1 4 1 ;", "1 4 1\n4 1 1 ;", r"Chain repeats one of its \[ pairs \]"),
         ("chain.itp", "2 3 1", "2 3 7", "chain.itp, line 11: .*Unsupported function type"),
     ],
     ids=lambda value: value[:20],

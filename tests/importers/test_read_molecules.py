@@ -147,6 +147,8 @@ def test_a_missing_box_and_a_crystals_cell_are_told(gromacs, tmp_path):
     with pytest.warns(UserWarning, match="cell of a crystal in P 21 21 21,"):
         ts.read_molecules("crystal.pdb", force_field="tip3p.xml")
     assert ts.read_molecules("crystal.pdb", force_field="tip3p.xml", periodic=False)[0].box is None
+    with pytest.warns(UserWarning, match="box is left out for the implicit solvent"):
+        ts.read_molecules("crystal.pdb", force_field="amoeba2018_gk")
 
 
 @pytest.mark.parametrize(

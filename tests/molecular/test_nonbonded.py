@@ -203,6 +203,14 @@ def test_the_checksum_finds_a_bond_that_the_list_has_lost():
                 sim.state.forces  # noqa: B018
 
 
+def test_molecules_that_the_boundary_splits_have_their_own_dipole_moment():
+    whole = waters()
+    split = whole.translate((1.5, 1.5, 1.5)).wrap()
+    expected = whole.charges @ whole.positions
+    assert np.abs(split.charges @ split.positions - expected).max() > 5
+    assert_allclose(ts.Simulation(split, ts.Coulomb(7)).state.dipole_moment, expected, atol=1e-9)
+
+
 @pytest.mark.quick
 @pytest.mark.parametrize(
     ("make", "cause"),

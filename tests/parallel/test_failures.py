@@ -57,8 +57,19 @@ def test_an_error_on_one_rank_stops_the_others_with_its_message(tmp_path):
         ),
         ("ts.Simulation(argon, ts.LennardJones(1 + rank, 3, 7)).state.forces", "differ in the model"),
         ("ts.Simulation(argon, model).run(ts.Dynamics(0.001, ts.Langevin(9 + rank)), 1)", "differ in the Dynamics"),
+        ("ts.Simulation(argon, model).minimize(0.1 + rank)", "differ in what to relax, or how far"),
     ],
-    ids=["on all", "the others are busy", "the others have left", "other calls", "seed", "system", "model", "bath"],
+    ids=[
+        "on all",
+        "the others are busy",
+        "the others have left",
+        "other calls",
+        "seed",
+        "system",
+        "model",
+        "bath",
+        "goal",
+    ],
 )
 def test_ranks_that_part_ways_never_hang(tmp_path, body, message):
     assert failure(3, tmp_path, body).count(message) == 1

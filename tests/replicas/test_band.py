@@ -52,6 +52,12 @@ def test_a_band_says_when_it_falls_short(tmp_path):
     assert_allclose(band.plot(tmp_path / "band.png").axes[0].lines[0].get_ydata().max(), K)
 
 
+def test_an_end_that_is_no_minimum_is_told():
+    path = spins((0, 0, 1), (1, 0, 0), (1, 0, -3))
+    with pytest.warns(UserWarning, match=f"last system is no minimum.*torque of {2 * K * 0.3:.3g} eV"):
+        ts.neb(path, particle_in((0, 0, 0)), images=5, move_atoms=False, move_spins=True)
+
+
 @pytest.fixture(scope="module")
 def energies_in_lammps():
     return barriers.energies_in_lammps(jump(), 7)
@@ -99,7 +105,8 @@ def test_fixed_atoms_stay_and_ends_may_be_wrapped():
     first, last = jump()
     far = np.linalg.norm(first.positions - 0.3, axis=1) > 5
     last = last.replace(positions=last.positions - last.box[0])
-    band = ts.neb([first, last], FE, images=5, fixed=ts.select(mask=far))
+    with pytest.warns(UserWarning, match="first system is no minimum"):
+        band = ts.neb([first, last], FE, images=5, fixed=ts.select(mask=far))
     assert band.converged
     assert_allclose(band.systems[2].positions[far], first.positions[far], atol=1e-12)
     top = ts.Simulation(band.systems[band.energies.argmax()], FE).state

@@ -217,6 +217,11 @@ def test_elastic_constants_relax_the_basis():
     assert relaxed[5, 5] == pytest.approx((relaxed[0, 0] - relaxed[0, 1]) / 2, rel=5e-3)
 
 
+def test_a_strain_that_drowns_in_rounding_is_told():
+    with pytest.warns(UserWarning, match="rounding spoils"):
+        ts.Simulation(warm_argon(), ARGON).elastic_constants(strain=1e-15, relax=False)
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

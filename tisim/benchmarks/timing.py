@@ -14,7 +14,7 @@ class Timing:
     steps: int
     atom_steps_per_second: float
     launches_per_step: float
-    steps_per_build: float
+    steps_per_build: float | None  # if there was a build
     bytes_per_atom: float  # on the device
     physics: dict[str, float]
     failures: list[str]
@@ -46,5 +46,5 @@ def time_case(workload: Workload, case: Case, seconds: float) -> Timing:
         for check in workload.checks
         if not abs(physics[check.name] - check.expected) <= check.tolerance * scatter
     ]
-    life = steps / builds if builds else math.inf
+    life = steps / builds if builds else None
     return Timing(steps, speed, launches / steps, life, memory / atoms, physics, failures)

@@ -7,6 +7,7 @@ is installed. For the proteins, OpenMM runs too, and speeds are also in ns/day.
 import argparse
 import importlib.util
 import json
+import math
 import warnings
 from dataclasses import asdict
 from pathlib import Path
@@ -72,7 +73,8 @@ def main(options: argparse.Namespace) -> None:
             record = {"workload": name, "atoms": len(case.system), "backend": str(backend), **asdict(timing)}
             line = (
                 f"{name:17}{len(case.system):10,}{timing.atom_steps_per_second / 1e6:10,.2f}"
-                f"{timing.launches_per_step:15.2f}{timing.steps_per_build:13.1f}{timing.bytes_per_atom:8,.0f}  "
+                f"{timing.launches_per_step:15.2f}{timing.steps_per_build or math.inf:13.1f}"
+                f"{timing.bytes_per_atom:8,.0f}  "
                 + ", ".join(f"{quantity} {value:.5g}" for quantity, value in timing.physics.items())
             )
             if with_peer and name in STANDARD_WORKLOADS:

@@ -158,8 +158,8 @@ def _check_same_run(options: argparse.Namespace, record: dict[str, Any]) -> None
     for name in _SETTLED:
         first = record.get(name)
         if getattr(options, name) not in (None, first):
-            was = "not given" if first is None else first
-            raise ts.InputError(f"--resume cannot change {inputs.flag_of(name)}, which was {was}")
+            was = "the first command left out" if first is None else f"was {first}"
+            raise ts.InputError(f"--resume cannot change {inputs.flag_of(name)}, which {was}")
     for name, path in inputs.input_files(options).items():
         if results.fingerprint(path) != record["inputs"].get(name, {}).get("sha256"):
             raise ts.InputError(f"--resume cannot change the {name}, and the run did not start from {path}")

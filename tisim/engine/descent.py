@@ -16,6 +16,7 @@ from tisim.engine.session import Session
 from tisim.errors import ConvergenceError
 from tisim.kernels.relaxing.fire import HISTORY, HISTORY_ROWS
 from tisim.kernels.stages import Fault, Phase
+from tisim.parallel.launch import world
 from tisim.system import System
 from tisim.units import GPA_PER_EV_A3
 
@@ -103,6 +104,8 @@ class Descent(Session):
         loaded.block.baths.push()
         free = np.ones((len(self.base), 3), bool) if self.held is None else ~self.held
         settings: dict[str, Any] = goal.fire_settings(self.base, loaded.frame.cutoff, loaded.frame.longest_move, free)
+        numbers = repr([modes, targets, settings]).encode()
+        world().check_same("starting a relaxation", {"what to relax, or how far": numbers, "what is fixed": free})
         loaded.block.fire.clear()
         loaded.block.fire.set(**settings)
         loaded.block.fire.push()

@@ -28,7 +28,7 @@ def check_mesh_fits(terms: Sequence[Prepared], excluded: Excluded, frame: Frame)
         if len(excluded.pairs) and 2 * cutoff > (1 + 1e-9) * frame.widths.min():
             raise InputError(
                 f"with excluded pairs, PME's cutoff of {cutoff:g} Å can be at most half the box's width of "
-                f"{frame.widths.min():.4g} Å"
+                f"{frame.widths.min():.4g} Å; use a shorter cutoff or a larger system"
             )
 
 

@@ -155,8 +155,8 @@ def _through_openmm(
     is_periodic = topology.getPeriodicBoxVectors() is not None and periodic is not False and not is_implicit
     if periodic and not is_periodic:
         raise InputError(f"{structure} has no box; give one with box=")
-    if periodic is None and not is_implicit and is_box_the_files:
-        _doubt_box(structure, kind, topology, coordinates.space_group)
+    if periodic is None and is_box_the_files:
+        _doubt_box(structure, kind, topology, coordinates.space_group, is_implicit=is_implicit)
     is_charmm = kind == "psf" or (kind == "force field" and any("charmm" in one.name.lower() for one in sources))
     if "AmoebaMultipoleGenerator" in forces:
         options = amoeba_options(settings, is_periodic=is_periodic)
@@ -191,12 +191,18 @@ def _labels(
     return known | written_names.fitting(written, known, structure, topology)
 
 
-def _doubt_box(structure: Path, kind: str, topology: Any, space_group: str) -> None:
-    if topology.getPeriodicBoxVectors() is not None:
+def _doubt_box(structure: Path, kind: str, topology: Any, space_group: str, *, is_implicit: bool) -> None:
+    has_box = topology.getPeriodicBoxVectors() is not None
+    has_water = any(residue.name in WATERS for residue in topology.residues())
+    if is_implicit:
+        if has_box and has_water:
+            doubt = "its water stays, but its box is left out for the implicit solvent"
+            text.warn(structure, f"{doubt}; pass periodic=False if that is meant")
+    elif has_box:
         if space_group.replace(" ", "") != "P1":
             doubt = f"its box is the cell of a crystal in {space_group}, whose other copies are not made"
             text.warn(structure, f"{doubt}; give another with box=, or periodic=False for none")
-    elif kind != "prmtop" and any(residue.name in WATERS for residue in topology.residues()):  # a prmtop says if so
+    elif kind != "prmtop" and has_water:  # a prmtop says if so
         doubt = "has water but no box; give one with box=, or periodic=False for a droplet"
         if kind == "psf":  # CHARMM's files seldom hold their box
             raise InputError(f"{structure} {doubt}")

@@ -71,7 +71,6 @@ class MPIRanks(Ranks):
         self._leaving.note(message + "\n", error)
 
     def check_same(self, what: str, parts: dict[str, Any]) -> None:
-        """`parts` are buffers, by their names for a user."""
         digests = self.gathered(what, {name: zlib.crc32(part) for name, part in parts.items()})
         for other, its_digests in enumerate(digests):
             if differing := [name for name in parts if its_digests[name] != digests[0][name]]:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Value = TypeVar("Value")
 
@@ -21,6 +21,9 @@ class Ranks:
     def on_first(self, what: str, action: Callable[[], Value]) -> Value:
         """Only the first rank acts. All get its result, or its error."""
         return action()
+
+    def check_same(self, what: str, parts: dict[str, Any]) -> None:
+        """Refuses ranks that differ in any of the parts. Those are buffers, by their names for a user."""
 
     def say_last(self, message: str, error: BaseException | None = None) -> None:
         """Prints why the program ends, once for all ranks."""

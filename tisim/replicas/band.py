@@ -35,6 +35,8 @@ from tisim.system import Selection, System, as_selection, select
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_LOOSE_FORCE, _LOOSE_TORQUE = 0.01, 1e-4  # in eV/Å and eV; what is left at an end below these hardly moves a barrier
+
 
 @dataclass(frozen=True)
 class Band:
@@ -156,6 +158,8 @@ def neb(
         _relax(chain, loose_axes, max_steps, checks.optional_flag("progress", progress))
         if not chain[0].converged:
             warn(shortfall(chain[0], stalled=gives_up(chain[0])))
+        else:
+            _doubt_ends(chain, free_axes, free_spins)
         totals = np.array([image.engine.loaded.block.totals.to_numpy() for image in chain], np.float64)
         lengths, outcome = np.cumsum([0, *totals[:-1, band.IMAGE_GAP]]), outcome_of(chain[0])
         for image, session in zip(chain[1:-1], sessions[1:-1], strict=True):
@@ -211,6 +215,20 @@ def _relax(chain: Sequence[_Image], loose_axes: Mask, max_steps: int, progress: 
             stride = stride_of(first, max_steps)
             for engine in engines:
                 engine.send_ahead(stride)
+
+
+def _doubt_ends(chain: Sequence[_Image], free_axes: Mask, free_spins: Mask) -> None:
+    for which, image in (("first", chain[0]), ("last", chain[-1])):
+        forces, fields = (image.engine.loaded.columns(first, 3).T for first in (band.FORCE_COLUMN, band.FIELD_COLUMN))
+        force = np.linalg.norm(forces * free_axes, axis=1).max()
+        torque = np.linalg.norm(np.cross(image.base.moments, fields)[free_spins], axis=1).max(initial=0)
+        tolerances = image.goal.tolerances
+        if force > max(_LOOSE_FORCE, 10 * tolerances["fmax"]) or torque > max(_LOOSE_TORQUE, 10 * tolerances["torque"]):
+            warn(
+                f"the {which} system is no minimum, with a largest force of {force:.3g} eV/Å and torque of "
+                f"{torque:.3g} eV, so the barrier is off; minimize the ends first"
+            )
+            return
 
 
 def _has_failed(image: _Image) -> bool:

@@ -18,6 +18,7 @@ from tisim.outputs import Output, signals
 from tisim.outputs.figures import PlotPath, stacked_panels
 from tisim.outputs.output import flushed
 from tisim.outputs.progress import status_line
+from tisim.parallel.launch import world
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,6 +66,7 @@ def relax(session: Session, goal: Goal, max_steps: int, outputs: Sequence[Output
     """An error leaves the session as it was, and an interruption where the relaxation had got to."""
     if any(output._cadence.every is None for output in outputs):
         raise InputError("time stands still in a relaxation, so its outputs need every=, not interval=")
+    world().check_same("starting a relaxation", {"max_steps": str(max_steps).encode()})
     descent = Descent(session, session.snapshot(), goal)
     try:
         with status_line("relaxing", show=progress) as show:

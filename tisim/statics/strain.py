@@ -8,12 +8,13 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from tisim import checks
+from tisim.backend.runtime import current, types_of
 from tisim.checks import Floats, frozen
 from tisim.dynamics.goal import Goal
 from tisim.engine.descent import Descent
 from tisim.engine.readout.state import State
 from tisim.engine.session import Session
-from tisim.errors import ConvergenceError, InputError
+from tisim.errors import ConvergenceError, InputError, warn
 from tisim.kernels.lists.rows import VOIGT
 from tisim.outputs.figures import PlotPath, stacked_panels
 from tisim.statics.relaxation import descend, shortfall
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_STEPS = 20_000
+_ROUNDINGS = 200
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ class _Point(NamedTuple):
 
 def elastic_constants(session: Session, strain: float, fmax: float, *, relax: bool) -> Floats:
     strain = _checked_strain(session, strain, 0.05, "elastic constants need")
+    _doubt_strain(strain, order=1)
     start, columns = _point(session, session.snapshot(), fmax, relax=relax).system, []
     for a, b in VOIGT:
         shape = np.zeros((3, 3))
@@ -77,6 +80,7 @@ def elastic_constants(session: Session, strain: float, fmax: float, *, relax: bo
 
 def equation_of_state(session: Session, strain: float, points: int, fmax: float, *, relax: bool) -> EquationOfState:
     strain = _checked_strain(session, strain, 0.5, "an equation of state needs")
+    _doubt_strain(strain, order=2)
     strains = np.linspace(-strain, strain, checks.integer("points", points, at_least=4, at_most=1000))
     found = [_point(session, session.snapshot().strain(one), fmax, relax=relax) for one in strains]
     volumes, energies, pressures = (
@@ -109,6 +113,14 @@ def _checked_strain(session: Session, strain: float, largest: float, what_needs:
     if checks.positive("strain", strain) > largest:
         raise InputError(f"strain is a share, and can be at most {largest:g} here, not {strain:g}")
     return float(strain)
+
+
+def _doubt_strain(strain: float, *, order: int) -> None:
+    """What is measured changes with that power of the strain."""
+    backend = current()
+    least = float(_ROUNDINGS * np.finfo(types_of(backend).real).eps) ** (1 / order)
+    if strain < least:
+        warn(f"in {backend.precision} precision, rounding spoils the result of a strain below {least:.1g}")
 
 
 def _point(session: Session, system: System, fmax: float, *, relax: bool) -> _Point:

@@ -13,7 +13,7 @@ from tisim.errors import InputError
 from tisim.kernels.amoeba.solver import PROBING_FIELD
 from tisim.kernels.report import Column
 from tisim.kernels.scope import Observing
-from tisim.system import lattice
+from tisim.system import lattice, topology
 
 
 def dipoles_of(session: Session, observing: Observing = Observing.ALL) -> dipoles.Dipoles:
@@ -29,7 +29,8 @@ def solvation_energy(session: Session) -> float:
 
 def dipole_moment(session: Session) -> Floats:
     system = session.snapshot()
-    moment = system.charges @ (system.positions - np.average(system.positions, axis=0, weights=system.masses))
+    positions = topology.whole_positions(system)
+    moment = system.charges @ (positions - np.average(positions, axis=0, weights=system.masses))
     if has_multipoles(session):
         moment += (dipoles_of(session).induced + dipoles_of(session).permanent).sum(axis=0)
     return frozen(moment)

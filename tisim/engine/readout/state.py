@@ -242,7 +242,7 @@ class State:
 
     @property
     def dipole_moment(self) -> Floats:
-        """Of the charges and all dipoles, about the centre of mass, in e Å."""
+        """Of the charges and all dipoles, about the centre of mass and with molecules whole, in e Å."""
         return electrostatics.dipole_moment(self._session)
 
     @property

@@ -37,7 +37,8 @@ class SlowTerm(Term):
             widths = widths_of(system.box)[list(system.periodic)]
             if (2 * cutoff > (1 + 1e-9) * widths).any():
                 raise InputError(
-                    f"the {self.name} term's cutoff can be at most half the box's width of {widths.min():.4g} Å"
+                    f"the {self.name} term's cutoff can be at most half the box's width of {widths.min():.4g} Å; "
+                    "use a shorter one or a larger system"
                 )
 
 

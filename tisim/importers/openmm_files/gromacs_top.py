@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ _SECTIONS = {
     *("molecules", "system", "constrainttypes", "implicit_genborn_params"),
 }
 _SITES = ("virtual_sites", "dummies")
+_MASS_AND_CHARGE = re.compile(r"\S+\s+\S+(?=\s+[ABDSV]\s+\S+\s+\S+$)")
 _INSTEAD = {"position_restraints": "a Restraint", "distance_restraints": "a DistanceRestraint"}
 
 
@@ -51,6 +53,9 @@ class Topology(app.GromacsTopFile):  # type: ignore[misc]
     def createSystem(self, **options: Any) -> Any:
         if not options["rigidWater"] and (rigid := self._settled & {kind.name for kind, _ in self._kinds()}):
             raise InputError(f"{min(rigid)} has [ settles ] and no flexible form, so rigid_water=False cannot be had")
+        for kind, _ in self._kinds():
+            if len(_pairs(kind.pairs)) < len(kind.pairs):
+                raise InputError(f"{kind.name} repeats one of its [ pairs ], which OpenMM would count only once")
         expected = [(kind, starts[0], _exclude_as_gromacs(kind)) for kind, starts in self._kinds()]
         made = super().createSystem(**options)
         [force] = (force for force in made.getForces() if isinstance(force, openmm.NonbondedForce))
@@ -100,6 +105,8 @@ class Topology(app.GromacsTopFile):  # type: ignore[misc]
             if section not in _SECTIONS and not section.startswith(_SITES):
                 advice = f"; leave it out, and add {_INSTEAD[section]} to the model" if section in _INSTEAD else ""
                 raise InputError(f"tisim cannot honour [ {section} ]{advice}")
+            if section == "atomtypes":  # OpenMM takes a mass or a charge of one digit for the particle's type
+                line = _MASS_AND_CHARGE.sub(lambda found: " ".join(map(_with_point, found[0].split())), line, count=1)
             if section == "settles" and self._currentMoleculeType is not None:
                 self._settled.add(self._currentMoleculeType.name)
         if not is_active and line.startswith("#undef"):  # OpenMM would obey it
@@ -140,6 +147,10 @@ class Topology(app.GromacsTopFile):  # type: ignore[misc]
                 atoms[k].element = app.element.get_by_symbol(symbol)
             for first, second in fixed:
                 self.topology.addBond(atoms[first], atoms[second])
+
+
+def _with_point(number: str) -> str:
+    return number + "." * number.isdigit()
 
 
 def _pairs(rows: Any) -> Pairs:

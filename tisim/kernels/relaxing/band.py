@@ -59,7 +59,7 @@ PHASES = [
 # Columns that are summed: the energy; the products of the way ahead, the way behind and the force; and the two ways.
 _SUMMED_ENERGY, _AHEAD2, _FORCE_AHEAD, _FORCE_BEHIND, _AHEAD, _BEHIND, _SUMS = 0, 1, 4, 5, 6, 9, 12
 # Columns by atom id, beyond FIRE's.
-_ENERGY, _FORCE, _FIELD, _POSITION, _DIRECTION = 16, 17, 20, 23, 26
+_ENERGY, FORCE_COLUMN, FIELD_COLUMN, _POSITION, _DIRECTION = 16, 17, 20, 23, 26
 # Places among the totals, likewise: the image's energy, its distance from the next, and what is added to its force.
 IMAGE_ENERGY, IMAGE_GAP, _OF_AHEAD, _OF_BEHIND = range(16, 20)
 _COLUMNS = Scope._fields.index("columns")
@@ -98,8 +98,8 @@ def evaluate_atom(s: Template, i: Value) -> None:
     if exceeds(s, ti.abs(model.force).sum(), 1e37):
         raise_fault(s, Fault.NOT_FINITE, i)
     put(s, _ENERGY, own, model.energies.sum())
-    put_vector(s, _FORCE, own, model.force)
-    put_vector(s, _FIELD, own, model.field)
+    put_vector(s, FORCE_COLUMN, own, model.force)
+    put_vector(s, FIELD_COLUMN, own, model.field)
     put_vector(s, _POSITION, own, unwrapped_position(s, i))
     put_vector(s, _DIRECTION, own, s.atoms.moment[i] * inverse(s.atoms.moment_length[i]))
 
@@ -132,8 +132,8 @@ def way_to(s: Template, i: Value, image: Value) -> Any:
 def measure_atom(s: Template, i: Value) -> None:
     own, here = s.atoms.id[i], own_image(s)
     ahead, behind = way_to(s, i, here + 1), -way_to(s, i, here - 1)
-    push = vector_of(s, here, _FORCE, own)
-    twist = vector_of(s, here, _FIELD, own) * (s.atoms.moment_length[i] / s.fire.spin_length[None])
+    push = vector_of(s, here, FORCE_COLUMN, own)
+    twist = vector_of(s, here, FIELD_COLUMN, own) * (s.atoms.moment_length[i] / s.fire.spin_length[None])
     force = ti.Vector([push[0], push[1], push[2], twist[0], twist[1], twist[2]])
     energy = s.columns[_ENERGY * s.status.atoms[None] + own]
     products = [ahead.norm_sqr(), behind.norm_sqr(), ahead.dot(behind), force.dot(ahead), force.dot(behind)]
@@ -213,9 +213,9 @@ def nudge_atom(s: Template, i: Value) -> None:
         of_ahead, of_behind = fire.total(s, _OF_AHEAD), fire.total(s, _OF_BEHIND)
         added = of_ahead * way_to(s, i, here + 1) - of_behind * way_to(s, i, here - 1)
         shift = of_ahead * shift_in(s, here, _AHEAD) + of_behind * shift_in(s, here, _BEHIND)
-        force = vector_of(s, here, _FORCE, own) + added[:3] - shift
+        force = vector_of(s, here, FORCE_COLUMN, own) + added[:3] - shift
         per_force = s.fire.spin_length[None] * inverse(s.atoms.moment_length[i])
-        field = vector_of(s, here, _FIELD, own) + added[3:] * per_force
+        field = vector_of(s, here, FIELD_COLUMN, own) + added[3:] * per_force
     fire.judge_atom(s, i, s.columns[_ENERGY * s.status.atoms[None] + own], force, ti.Vector.zero(float, 6), field)
 
 
