@@ -13,25 +13,32 @@ def copy_number(field: Template, index: Template, values: Template, k: Value, to
 
 
 @func
-def copy_numbers(record: Template, values: Template, start: Value, to_device: Template) -> None:
+def even_out(field: Template, index: Template, values: Template, k: Value, to_field: Value) -> None:
+    """One kernel then serves both directions. Each number of a record takes milliseconds to compile, cached or not."""
+    number = ti.select(to_field, values[k], field[index])
+    field[index], values[k] = number, number
+
+
+@func
+def copy_numbers(record: Template, values: Template, start: Value, to_device: Value) -> None:
     for some in ti.static(record.some_members):
         for k in ti.static(some):
-            copy_number(record.members[k], None, values, start + k, to_device)
+            even_out(record.members[k], None, values, start + k, to_device)
     for table, first, shape in ti.static(record.tables):
         k = start + first
         for index in ti.grouped(ti.ndrange(*shape)):
-            copy_number(table, index, values, k, to_device)
+            even_out(table, index, values, k, to_device)
             k += 1
 
 
 @kernel
-def copy_record(record: Template, values: Array, to_device: Template):
+def copy_record(record: Template, values: Array, to_device: int):
     for _ in range(1):  # one launch, in which the loops within are serial
         copy_numbers(record, values, 0, to_device)
 
 
 @kernel
-def copy_records(record: Template, first_replica: int, count: int, values: Array, to_device: Template):
+def copy_records(record: Template, first_replica: int, count: int, values: Array, to_device: int):
     for row in range(count):  # Vulkan cannot divide an array's length in a loop's bound
         replica = first_replica + row
         copy_numbers(ti.static([View(record, replica)])[0], values, row * record.size, to_device)
