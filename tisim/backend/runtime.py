@@ -117,6 +117,8 @@ def types_of(backend: Backend) -> Types:
 def _end() -> None:
     """Taichi saves its compiled kernels when its program ends, which Python's own exit may never bring about."""
     if _process.backend and _process.backend._device is not None and is_alive(_process.backend):
+        if launched().size > 1:  # one rank saves them, and the others would warn that they cannot
+            ti.set_logging_level(ti.ERROR)
         ti.reset()
 
 

@@ -11,10 +11,8 @@ from tisim.fields import shapes
 from tisim.fields.record import TAICHI_TYPES, Record, dense
 from tisim.kernels.reduce import MOST_COLUMNS, blocks_for
 from tisim.kernels.relaxing.fire import HISTORY, HISTORY_ROWS
-from tisim.kernels.scope import Layout, Scope
+from tisim.kernels.scope import PADDING, Layout, Scope
 from tisim.kernels.stages import MOST_STAGES
-
-_PADDING = 96  # or fields a power of two apart would compete for the same cache sets
 
 
 class Group:
@@ -65,7 +63,7 @@ class Block:
         self.work, self.cells = self._work_space(), self._cell_tables()
         self.sum_blocks = blocks_for(capacity, 1 if slots else layout.warp)  # replicas fill a GPU as it is
         self.partial_sums, self.totals = ti.field(self.total), ti.field(self.total)
-        dense(wide, (*self._front, MOST_COLUMNS * self.sum_blocks + _PADDING)).place(self.partial_sums)
+        dense(wide, (*self._front, MOST_COLUMNS * self.sum_blocks + PADDING)).place(self.partial_sums)
         dense(wide, (*self._front, MOST_COLUMNS)).place(self.totals)
         self._builder.finalize()
         if wide is not self._builder:
@@ -130,11 +128,11 @@ class Block:
 
     def _scalars(self, dtype: Any, length: int) -> Any:
         field = ti.field(dtype)
-        dense(self._builder, (*self._front, length + _PADDING)).place(field)
+        dense(self._builder, (*self._front, length + PADDING)).place(field)
         return field
 
     def _vectors(self, dtype: Any, length: int, components: int = 3) -> Any:
         field = ti.Vector.field(components, dtype)
         for axis in range(components):  # a node for each component makes it a structure of arrays
-            dense(self._builder, (*self._front, length + _PADDING)).place(field.get_scalar_field(axis))
+            dense(self._builder, (*self._front, length + PADDING)).place(field.get_scalar_field(axis))
         return field

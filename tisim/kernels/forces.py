@@ -5,10 +5,11 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, separation
-from tisim.kernels.lists.rows import VOIGT, row_start, visit_pairs, voigt_product
+from tisim.kernels.lists.rows import row_start, visit_pairs
 from tisim.kernels.lists.topology import EXCLUDED, visit_bonds, visit_specials
 from tisim.kernels.magnetic import plan
 from tisim.kernels.magnetic.field import pair_stiffness, store_separation, stored_spins
+from tisim.kernels.maths.voigt import VOIGT, voigt_product
 from tisim.kernels.roles import along_free_axes, roles_of
 from tisim.kernels.stages import (
     PER_ATOM,

@@ -37,6 +37,11 @@ def put_vector(s: Template, first_column: Value, place: Value, values: Value) ->
 
 
 @func
+def stored_vector(s: Template, first_column: Template, count: Template, place: Value) -> Any:
+    return ti.Vector([s.columns[(first_column + k) * s.status.atoms[None] + place] for k in ti.static(range(count))])
+
+
+@func
 def strided_sum(s: Template, values: Template, first: Value, count: Value, stride: Template, is_max: Value) -> Any:
     """Or their maximum. A GPU thread waits for each load in turn unless several are issued together."""
     together = ti.static(4 * s.layout.unroll if s.layout.unroll > 1 else 1)

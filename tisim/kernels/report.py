@@ -4,9 +4,10 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.forces import embed, lane_total, special_energy, weighed_pair
-from tisim.kernels.lists.rows import visit_pairs, voigt_product, voigt_square
+from tisim.kernels.lists.rows import visit_pairs
 from tisim.kernels.lists.topology import visit_bonds, visit_specials
 from tisim.kernels.magnetic.field import inverse, stored_spins
+from tisim.kernels.maths.voigt import voigt_product, voigt_square
 from tisim.kernels.motion.verlet import whole_step_velocity
 from tisim.kernels.reduce import MOST_COLUMNS, put_vector, slot_of, summing_stages
 from tisim.kernels.roles import PINNED, TERM_SHIFT, along_free_axes, roles_of

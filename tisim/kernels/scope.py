@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 TERM_CONSTANTS = 10  # each term's share of the head of the parameter table
 MOST_TIERS = 3
 WIDEST_TILE = 32
+PADDING = 96  # words, or fields a power of two apart would compete for the same cache sets
 
 
 class Geometry(Enum):

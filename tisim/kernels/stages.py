@@ -194,6 +194,15 @@ def next_phase(s: Template) -> None:
 
 
 @func
+def skip_if_weightless(s: Template) -> None:
+    """For the first of the slow phases."""
+    if s.settings.slow_weight[None] == 0:
+        go_to(s, s.status.after_slow[None])
+    else:
+        next_phase(s)
+
+
+@func
 def nothing(s: Template, _: Value) -> None:
     pass
 

@@ -15,7 +15,7 @@ from tisim.engine.descent import Descent
 from tisim.engine.readout.state import State
 from tisim.engine.session import Session
 from tisim.errors import ConvergenceError, InputError, warn
-from tisim.kernels.lists.rows import VOIGT
+from tisim.kernels.maths.voigt import VOIGT
 from tisim.outputs.figures import PlotPath, stacked_panels
 from tisim.statics.relaxation import descend, shortfall
 from tisim.system import System

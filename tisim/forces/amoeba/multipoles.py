@@ -22,7 +22,7 @@ from tisim.kernels.amoeba.forces import multipole_formula
 from tisim.kernels.amoeba.frames import Axes
 from tisim.kernels.amoeba.mesh import ORDER
 from tisim.kernels.amoeba.storage import Plane
-from tisim.kernels.lists.rows import VOIGT
+from tisim.kernels.maths.voigt import VOIGT
 from tisim.kernels.scope import Medium
 from tisim.system.arguments import Integers
 

@@ -7,7 +7,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba import planes
 from tisim.kernels.amoeba.planes import Sum, add_sums, got, keep, number, parameter
 from tisim.kernels.amoeba.storage import Number, Parameter, Plane, wetness
-from tisim.kernels.lists.rows import voigt_square
+from tisim.kernels.maths.voigt import voigt_square
 from tisim.kernels.stages import PER_ATOM, PER_ROW, Phase, Stage, at_phase, next_phase
 
 LARGEST_RADIUS = 30.0  # Å

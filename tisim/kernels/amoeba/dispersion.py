@@ -11,7 +11,7 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba import planes
 from tisim.kernels.amoeba.planes import Sum, got, keep, keep_sums, number, parameter
 from tisim.kernels.amoeba.storage import wetness
-from tisim.kernels.lists.rows import voigt_square
+from tisim.kernels.maths.voigt import voigt_square
 from tisim.kernels.scope import Formula, Slow
 
 _OFFSET = 0  # among the numbers

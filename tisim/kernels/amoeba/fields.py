@@ -46,9 +46,8 @@ def add_permanent(s: Template, term: Template, own: Template, j: Value, d: Value
         if ti.static(term.formula.slow.is_listed):
             # A third of the list is within the cutoff, and its couplings hold for every round.
             s.partners[sums.word] = j
-            s.couplings[sums.word], s.couplings[sums.word + s.status.coupling_words[None]] = coupling_of(
-                damped, of_medium
-            )
+            coupling = coupling_of(damped, of_medium)
+            s.couplings[sums.word], s.couplings[sums.word + s.status.coupling_words[None]] = coupling
             sums.word += s.layout.tile
 
 

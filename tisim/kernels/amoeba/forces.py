@@ -12,8 +12,9 @@ from tisim.kernels.amoeba import born, frames, mesh, planes, radial, solver
 from tisim.kernels.amoeba.fields import as_seen, pull
 from tisim.kernels.amoeba.planes import Sum, add_sums, got, got_vector, keep_sums, number, parameter
 from tisim.kernels.amoeba.radial import from_ladder
-from tisim.kernels.amoeba.storage import Number, Parameter, Plane, couple_of, damping_of, moments_of, orders, symmetric
-from tisim.kernels.lists.rows import VOIGT, row_start, voigt_product
+from tisim.kernels.amoeba.storage import Number, Parameter, Plane, couple_of, damping_of, moments_of, orders
+from tisim.kernels.lists.rows import row_start
+from tisim.kernels.maths.voigt import VOIGT, symmetric, voigt_product
 from tisim.kernels.mesh.grid import BETA
 from tisim.kernels.scope import Formula, Medium, Slow
 from tisim.kernels.stages import PER_ATOM, PER_ROW, Phase, Stage, at_phase, go_to, next_phase
@@ -92,10 +93,8 @@ def add_polarization(
 def add_couples(s: Template, term: Template, own: Template, j: Value, d: Value, pair: Template, sums: Template) -> None:
     c, slopes = from_ladder(pair.damped, 0) + pair.medium.values, from_ladder(pair.damped, 1) + pair.medium.slopes
     for couple in range(ti.select(own.orders, 2, 0), own.orders + 1):
-        ours, theirs = (
-            couple_of(s, term, Plane.COUPLES + 6 * couple, own.i),
-            couple_of(s, term, Plane.COUPLES + 6 * couple, j),
-        )
+        plane = Plane.COUPLES + 6 * couple
+        ours, theirs = couple_of(s, term, plane, own.i), couple_of(s, term, plane, j)
         A, B = ours @ d, theirs @ d
         invariants = (
             ti.Vector([ours[0, :].dot(theirs[1, :]) + ours[1, :].dot(theirs[0, :]), A[0] * B[1] + A[1] * B[0]]) / 2
@@ -152,9 +151,8 @@ def interact(s: Template, row: Value) -> None:
     else:
         planes.visit_partners(s, term, row, add_pair, own, sums)
     keep_sums(s, term, Sum.FORCE, row, COULOMB * sums.force)
-    keep_sums(
-        s, term, Sum.TORQUE, row, COULOMB * frames.torque_of(own.moments, sums.by_dipole, symmetric(sums.by_quadrupole))
-    )
+    torque = frames.torque_of(own.moments, sums.by_dipole, symmetric(sums.by_quadrupole))
+    keep_sums(s, term, Sum.TORQUE, row, COULOMB * torque)
     keep_sums(s, term, Sum.BY_RADIUS, row, COULOMB * ti.Vector([sums.by_radius, sums.energy / 2]))
     keep_sums(s, term, Sum.VIRIAL, row, COULOMB / 2 * sums.virial)
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba.planes import keep, parameter, whole_parameter
-from tisim.kernels.amoeba.storage import Parameter, Plane, Whole, symmetric
-from tisim.kernels.lists.rows import VOIGT, voigt_product
+from tisim.kernels.amoeba.storage import Parameter, Plane, Whole
 from tisim.kernels.lists.topology import nearest_separation
-from tisim.kernels.molecular.sites import unit
+from tisim.kernels.maths.voigt import VOIGT, symmetric, voigt_product
+from tisim.kernels.molecular.geometry import unit
 
 
 class Axes(IntEnum):
@@ -23,11 +23,8 @@ class Axes(IntEnum):
 @func
 def frame_at(s: Template, term: Template, i: Value) -> Any:
     """Z and W are sums of the unit vectors to the frame's atoms. An absent one is given as the atom itself."""
-    kind, bonds, units = (
-        whole_parameter(s, term, Whole.AXES, i),
-        ti.Matrix.zero(float, 3, 3),
-        ti.Matrix.zero(float, 3, 3),
-    )
+    kind = whole_parameter(s, term, Whole.AXES, i)
+    bonds, units = ti.Matrix.zero(float, 3, 3), ti.Matrix.zero(float, 3, 3)
     for k in ti.static(range(3)):
         bonds[k, :] = nearest_separation(s, s.cells.place_of_id[whole_parameter(s, term, Whole.FRAME_ATOMS + k, i)], i)
         units[k, :] = unit(bonds[k, :])

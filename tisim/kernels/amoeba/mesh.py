@@ -11,8 +11,9 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba import frames
 from tisim.kernels.amoeba.planes import Sum, add_sums
 from tisim.kernels.amoeba.storage import Plane, couple_of, is_probed, moments_of
-from tisim.kernels.lists.rows import VOIGT
+from tisim.kernels.maths.voigt import VOIGT
 from tisim.kernels.mesh import grid
+from tisim.kernels.mesh.convolution import virial_of_an_atom
 from tisim.kernels.stages import PER_ROW, Phase, Stage, at_phase, fixed_threads, go_to, is_sound, next_phase, nothing
 from tisim.kernels.tables import whole_constant
 from tisim.units import COULOMB
@@ -73,10 +74,8 @@ def spread(s: Template, row: Value) -> None:
                 of_value, of_slope = level * x0 + by_x * x1 + Q[0, 0] * z0 * x2, by_y * x0 + 2 * Q[0, 1] * z0 * x1
                 for b in ti.static(range(ORDER)):
                     amounts = of_value * y[0, b] + of_slope * y[1, b] + Q[1, 1] * z0 * x0 * y[2, b]
-                    whole, word = (
-                        ti.cast(ti.floor(amounts + 0.5), s.block.fraction),
-                        grid.word_at(shape, point, a, b, c),
-                    )
+                    whole = ti.cast(ti.floor(amounts + 0.5), s.block.fraction)
+                    word = grid.word_at(shape, point, a, b, c)
                     ti.atomic_add(s.mesh_charges[word], whole[0])
                     ti.atomic_add(s.mesh_charges[word + shape[0] * shape[1] * shape[2]], whole[1])
             c += s.layout.lanes
@@ -135,18 +134,12 @@ def read_mesh(s: Template, row: Value) -> None:
         source, scaling = on_mesh(s, term, i), per_length(s, term)
         point, past = grid.place_on_mesh(s, term, i)
         Q, energy, force = scaling @ source.Q @ scaling.transpose(), 0.0, ti.Vector.zero(float, 3)
-        by_dipole, by_quadrupole, strain = (
-            ti.Vector.zero(float, 3),
-            ti.Matrix.zero(float, 3, 3),
-            ti.Matrix.zero(float, 3, 3),
-        )
+        by_dipole, by_quadrupole = ti.Vector.zero(float, 3), ti.Matrix.zero(float, 3, 3)
+        strain = ti.Matrix.zero(float, 3, 3)
         for which in range(2):
             sums = derivatives(s, term, which, point, past, lane, s.layout.lanes) / 2
-            mu, slope, curvature = (
-                ti.select(which, source.mu[0, :], source.mu[1, :]),
-                gradient_of(sums),
-                hessian_of(sums, -1),
-            )
+            mu = ti.select(which, source.mu[0, :], source.mu[1, :])
+            slope, curvature = gradient_of(sums), hessian_of(sums, -1)
             energy += source.q * sums[0] + (scaling @ mu).dot(slope) + (Q * curvature).sum()
             third = ti.Vector([(Q * hessian_of(sums, a)).sum() for a in ti.static(range(3))])
             force -= source.q * slope + curvature @ (scaling @ mu) + third
@@ -157,7 +150,7 @@ def read_mesh(s: Template, row: Value) -> None:
         strain -= 2 * source.Q @ by_quadrupole
         virial = ti.Vector([strain[a, b] + strain[b, a] for a, b in ti.static(VOIGT)]) / 2
         if (lane == 0) & (s.status.wants_details[None] != 0):
-            virial += ti.Vector([ti.cast(s.block.totals[k], float) for k in ti.static(range(6))]) / s.status.atoms[None]
+            virial += virial_of_an_atom(s)
         torque = frames.torque_of(moments_of(s, term, i), scaling.transpose() @ by_dipole, by_quadrupole)
         add_sums(s, term, Sum.FORCE, row, scaling.transpose() @ force)
         add_sums(s, term, Sum.TORQUE, row, ti.select(couple == 0, torque, 0.0))

@@ -11,8 +11,8 @@ from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, separation
 from tisim.kernels.lists.rows import entries_from, listed_pair, row_start
 from tisim.kernels.lists.topology import nearest_separation
-from tisim.kernels.mesh.charges import skip_if_weightless
-from tisim.kernels.stages import PER_ATOM, PER_ROW, Phase, Stage, Threads, at_phase, next_phase
+from tisim.kernels.scope import PADDING
+from tisim.kernels.stages import PER_ATOM, PER_ROW, Phase, Stage, Threads, at_phase, next_phase, skip_if_weightless
 from tisim.kernels.tables import whole_constant, whole_word
 
 # The term's constants. Those between belong to a mesh. REALS and WHOLES go by atom id.
@@ -31,7 +31,7 @@ class Sum(IntEnum):
 
 
 def stride(block: Any) -> int:
-    return int(block.capacity + 96)
+    return int(block.capacity + PADDING)
 
 
 def plane_start(block: Any, plane: int) -> int:

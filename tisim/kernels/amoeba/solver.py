@@ -74,22 +74,17 @@ def summed_couple(s: Template, term: Template, first: Template, i: Value) -> Any
 @func
 def measure(s: Template, i: Value) -> None:
     term = ti.static(s.terms[0])
-    alpha, p, own = (
-        parameter(s, term, Parameter.POLARIZABILITY, i),
-        couple_of(s, term, Plane.DIRECTION, i),
-        radial.self_response(s, term),
-    )
+    alpha, p = parameter(s, term, Parameter.POLARIZABILITY, i), couple_of(s, term, Plane.DIRECTION, i)
+    own = radial.self_response(s, term)
     q = ti.select(alpha > 0, p / alpha, 0.0) - own * p - summed_couple(s, term, fields.FIELDS_SUM, i)
     r = couple_of(s, term, Plane.RESIDUAL, i)
     if s.now.substep[None] == 0:
         both = ti.Vector([1.0, 1.0])
-        r = summed_couple(s, term, fields.PERMANENT_SUM, i) + both.outer_product(
-            own * got_vector(s, term, Plane.DIPOLE, i)
-        )
+        of_itself = own * got_vector(s, term, Plane.DIPOLE, i)
+        r = summed_couple(s, term, fields.PERMANENT_SUM, i) + both.outer_product(of_itself)
         if is_probed(s):
-            r = both.outer_product(
-                ti.select(ti.Vector([0, 1, 2]) + Observing.FIELD_X == s.status.observing[None], PROBING_FIELD, 0.0)
-            )
+            is_along = ti.Vector([0, 1, 2]) + Observing.FIELD_X == s.status.observing[None]
+            r = both.outer_product(ti.select(is_along, PROBING_FIELD, 0.0))
         r, q = r - q, ti.Matrix.zero(float, 2, 3)
         keep_couple(s, term, Plane.RESIDUAL, i, r)
     keep_couple(s, term, Plane.PRODUCT, i, q)
@@ -179,9 +174,8 @@ def sum_series(s: Template, term: Template, i: Value) -> None:
     for first in range(count):
         weighed = ti.Matrix.zero(float, 2, 3)
         for order in range(count - first):
-            weighed += number(s, term, Number.SERIES + first + order) * couple_of(
-                s, term, term_plane(s, term, order), i
-            )
+            weight = number(s, term, Number.SERIES + first + order)
+            weighed += weight * couple_of(s, term, term_plane(s, term, order), i)
         if first == 0:
             keep_couple(s, term, Plane.COUPLES, i, weighed)
             weighed[1, :] = -weighed[1, :]
@@ -197,10 +191,8 @@ def adopt(s: Template, i: Value) -> None:
     own, dipoles = s.atoms.id[i], couple_of(s, term, Plane.COUPLES, i)
     keep_couple(s, term, Plane.RESULTS, own, ti.Matrix.rows([dipoles[0, :], got_vector(s, term, Plane.DIPOLE, i)]))
     if s.status.observing[None] == Observing.NOTHING:
-        length = ti.max(
-            ti.min(ti.cast(got(s, term, Plane.MEMORY_LENGTH, own), ti.i32) + ti.select(moves_on(s), 1, 0), REMEMBERED),
-            1,
-        )
+        length = ti.cast(got(s, term, Plane.MEMORY_LENGTH, own), ti.i32) + ti.select(moves_on(s), 1, 0)
+        length = ti.math.clamp(length, 1, REMEMBERED)
         for k in range(ti.select(moves_on(s), length - 1, 0)):
             older = Plane.MEMORY + 6 * (length - 1 - k)
             keep_couple(s, term, older, own, couple_of(s, term, older - 6, own))

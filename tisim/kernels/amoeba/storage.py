@@ -9,6 +9,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba.planes import got, got_vector, keep, number, stride, word_of
+from tisim.kernels.maths.voigt import symmetric
 from tisim.kernels.scope import Observing
 
 MOST_ORDERS = 8  # of an extrapolation
@@ -78,11 +79,6 @@ def couple_of(s: Template, term: Template, plane: Value, i: Value) -> Any:
 def keep_couple(s: Template, term: Template, plane: Value, i: Value, couple: Value) -> None:
     keep(s, term, plane, i, couple[0, :])
     keep(s, term, plane + 3, i, couple[1, :])
-
-
-@func
-def symmetric(v: Value) -> Any:
-    return ti.Matrix([[v[0], v[5], v[4]], [v[5], v[1], v[3]], [v[4], v[3], v[2]]])
 
 
 @func

@@ -7,8 +7,8 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.amoeba import planes
 from tisim.kernels.amoeba.planes import Sum, got, got_vector, keep, keep_sums, number, parameter
-from tisim.kernels.lists.rows import voigt_square
 from tisim.kernels.lists.topology import nearest_separation
+from tisim.kernels.maths.voigt import voigt_square
 from tisim.kernels.scope import Formula, Slow
 from tisim.kernels.tables import whole_word
 

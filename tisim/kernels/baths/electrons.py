@@ -69,14 +69,12 @@ def deposit(s: Template, source: Template, cell: Value) -> None:
             x, y, z = s.medium.edges[None] @ ((grid.place_of(s, cell) + 0.5) / s.grid.shape[None])
             first = s.grid.source_numbers[None]
             constants = [s.cell_values[first + k] for k in ti.static(range(len(source.slots)))]
-            power = ti.static(_power(s, source, constants, [x, y, z, time_of_positions(s) - s.settings.dt[None] / 2]))[
-                0
-            ]
+            middle = time_of_positions(s) - s.settings.dt[None] / 2
+            power = ti.static(_power(s, source, constants, [x, y, z, middle]))[0]
         if power != 0:
-            gained += power * s.settings.dt[None]
-            grid.add_to(
-                s, grid.SOURCED, power * s.settings.dt[None] * s.medium.atoms_per_cell[None] * grid.ENERGY_UNITS
-            )
+            sourced = power * s.settings.dt[None]
+            gained += sourced
+            grid.add_to(s, grid.SOURCED, sourced * s.medium.atoms_per_cell[None] * grid.ENERGY_UNITS)
         keep(s, cell, 0, s.cell_values[grid.word(s, Plane.ENERGY, cell)] + gained)
 
 

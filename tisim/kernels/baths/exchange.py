@@ -103,11 +103,9 @@ def kick_and_damp(s: Template, exchanges: Template, i: Value) -> None:
 @func
 def pool_cell(s: Template, cell: Value) -> None:
     """The velocity that gives the cell its momentum back."""
-    mass = grid.take(s, Sum.MASS, cell)
+    mass = ti.max(grid.take(s, Sum.MASS, cell), 1.0)
     for axis in range(3):
-        s.cell_values[grid.word(s, Plane.DRIFT + axis, cell)] = grid.take(s, Sum.IMPULSE + axis, cell) / ti.max(
-            mass, 1.0
-        )
+        s.cell_values[grid.word(s, Plane.DRIFT + axis, cell)] = grid.take(s, Sum.IMPULSE + axis, cell) / mass
 
 
 @func

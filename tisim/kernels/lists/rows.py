@@ -8,7 +8,6 @@ from tisim.kernels.scope import MOST_TIERS, WIDEST_TILE
 
 CLASS_SHIFT = 28  # an entry is an atom's place, below the pair's class
 ATOM_MASK = (1 << CLASS_SHIFT) - 1
-VOIGT = ((0, 0), (1, 1), (2, 2), (1, 2), (0, 2), (0, 1))
 _BEYOND_ANY_CUTOFF = 1e10  # Å²
 _BATCH = 32  # Taichi warns of a longer vector
 
@@ -49,17 +48,6 @@ def store_entry(s: Template, word: Value, entry: Value, image: Value) -> None:
 def pair_of(i: Value, j: Value, d: Value, r2: Value, bonds_apart: Value) -> Any:
     inverse_r = ti.rsqrt(r2)
     return ti.Struct(i=i, j=j, d=d, r2=r2, r=r2 * inverse_r, inverse_r=inverse_r, bonds_apart=bonds_apart)
-
-
-@func
-def voigt_square(v: Value) -> Any:
-    return ti.Vector([v[a] * v[b] for a, b in ti.static(VOIGT)])
-
-
-@func
-def voigt_product(u: Value, v: Value) -> Any:
-    """The symmetric part of the outer product."""
-    return ti.Vector([u[a] * v[b] + u[b] * v[a] for a, b in ti.static(VOIGT)]) / 2
 
 
 @func

@@ -5,18 +5,10 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.mesh import grid
+from tisim.kernels.mesh.convolution import virial_of_an_atom
 from tisim.kernels.molecular import tuples
-from tisim.kernels.stages import Phase, Stage, Threads, at_phase, go_to, next_phase
+from tisim.kernels.stages import Phase, Stage, Threads, at_phase, skip_if_weightless
 from tisim.kernels.tables import whole_constant
-
-
-@func
-def skip_if_weightless(s: Template) -> None:
-    """For the first of the slow phases."""
-    if s.settings.slow_weight[None] == 0:
-        go_to(s, s.status.after_slow[None])
-    else:
-        next_phase(s)
 
 
 @functools.cache
@@ -63,7 +55,7 @@ def spreading_stage(order: int, threads: int) -> Stage:
 
 @func
 def mesh_share(s: Template, term: Template, order: Template, i: Value, lane: Value) -> Any:
-    """The lanes share the points along the last axis. The atoms share the mesh's virial evenly."""
+    """The lanes share the points along the last axis."""
     potential, gradient, virial = 0.0, ti.Vector.zero(float, 3), ti.Vector.zero(float, 6)
     weight = s.settings.slow_weight[None]
     if (weight != 0) & (lane < order):
@@ -85,6 +77,6 @@ def mesh_share(s: Template, term: Template, order: Template, i: Value, lane: Val
             c += s.layout.lanes
         gradient = grid.reciprocal_edges(s, term).transpose() @ (gradient * shape)
         if (lane == 0) & (s.status.wants_details[None] != 0):
-            virial = ti.Vector([ti.cast(s.block.totals[k], float) for k in ti.static(range(6))]) / s.status.atoms[None]
+            virial = virial_of_an_atom(s)
     charge = weight * s.atoms.charge[i]
     return charge * potential / 2, -charge * gradient, weight * virial

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.lists.rows import voigt_square
+from tisim.kernels.maths.voigt import voigt_square
 from tisim.kernels.mesh import grid
 from tisim.kernels.reduce import put_vector, summing_stages
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, at_phase, next_phase
@@ -76,6 +76,12 @@ def share_virial(s: Template, i: Value) -> None:
         virial += first.dot(last) * of_virial
         mode += s.status.atoms[None]
     put_vector(s, 0, i, virial)
+
+
+@func
+def virial_of_an_atom(s: Template) -> Any:
+    """They share the sum evenly."""
+    return ti.Vector([ti.cast(s.block.totals[k], float) for k in ti.static(range(6))]) / s.status.atoms[None]
 
 
 @func

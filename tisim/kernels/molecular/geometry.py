@@ -9,6 +9,11 @@ _TINY = 1e-24
 
 
 @func
+def unit(vector: Value) -> Any:
+    return vector / ti.max(vector.norm(), 1e-12)
+
+
+@func
 def distance(a: Value, b: Value) -> Any:
     r = (b - a).norm()
     along = (b - a) / ti.max(r, 1e-12)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tisim.backend.language import Template, Value, func, ti
+from tisim.backend.language import Template, Value, func
 from tisim.kernels.forces import lane_total
+from tisim.kernels.reduce import put_vector, stored_vector
 
 
 class Ledger(NamedTuple):
@@ -37,15 +38,12 @@ def in_columns(first_of_force: int, first_of_virial: int) -> Ledger:
 
     @func
     def add(s: Template, first: Template, i: Value, values: Value) -> None:
-        for k in ti.static(range(values.n)):
-            word = (first + k) * s.status.atoms[None] + s.atoms.id[i]
-            s.columns[word] = s.columns[word] + values[k]
+        own = s.atoms.id[i]
+        put_vector(s, first, own, stored_vector(s, first, values.n, own) + values)
 
     @func
     def force(s: Template, i: Value) -> Any:
-        return ti.Vector(
-            [s.columns[(first_of_force + k) * s.status.atoms[None] + s.atoms.id[i]] for k in ti.static(range(3))]
-        )
+        return stored_vector(s, first_of_force, 3, s.atoms.id[i])
 
     @func
     def add_force(s: Template, i: Value, part: Value) -> None:

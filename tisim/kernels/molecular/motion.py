@@ -9,7 +9,7 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.maths.noise import Use, normal_vector
 from tisim.kernels.maths.series import share_lost
-from tisim.kernels.molecular import clusters, sites
+from tisim.kernels.molecular import clusters, constraints, sites
 from tisim.kernels.molecular.clusters import PER_CLUSTER, Plane, atom_of, got, keep
 from tisim.kernels.molecular.ledgers import STEPPING
 from tisim.kernels.motion.barostat import adopt_strain
@@ -46,7 +46,7 @@ def open_step(s: Template, cluster: Template) -> None:
             drift = clusters.centre_of(s, cluster, Plane.VALUE)
             gained = s.settings.velocity_map[None] @ drift - drift
     for turn in range(2 * is_middle):
-        clusters.project(s, cluster)
+        constraints.project(s, cluster)
         for entry in range(cluster.first, ti.select(turn, cluster.first, cluster.end)):
             i = atom_of(s, cluster, entry)
             s.atoms.velocity[i] = got(s, cluster, Plane.VALUE, entry)
@@ -68,7 +68,7 @@ def move_cluster(s: Template, number: Value) -> None:
     cluster = clusters.cluster_of(s, number)
     clusters.take_up(s, cluster, True)
     open_step(s, cluster)
-    if clusters.shake(s, cluster):
+    if constraints.shake(s, cluster):
         for entry in range(cluster.first, cluster.end):
             i, correction = atom_of(s, cluster, entry), got(s, cluster, Plane.CORRECTION, entry)
             s.atoms.velocity[i] = s.atoms.velocity[i] + correction / s.settings.dt[None]
@@ -93,10 +93,10 @@ def constrain_cluster(s: Template, number: Value) -> None:
             for entry in range(cluster.first, cluster.end):
                 keep(s, cluster, Plane.VALUE, entry, ti.select(turn, s.atoms.velocity[atom_of(s, cluster, entry)], 0.0))
             if turn == 0:
-                is_met = clusters.shake(s, cluster)
+                is_met = constraints.shake(s, cluster)
                 for entry in range(cluster.first, ti.select(is_met, cluster.end, cluster.first)):
                     move_atom(s, atom_of(s, cluster, entry), got(s, cluster, Plane.CORRECTION, entry))
-        clusters.project(s, cluster)
+        constraints.project(s, cluster)
         for entry in range(cluster.first, cluster.end):
             s.atoms.velocity[atom_of(s, cluster, entry)] = got(s, cluster, Plane.VALUE, entry)
     if is_met == 0:
@@ -113,7 +113,7 @@ def close_cluster(s: Template, number: Value) -> None:
             i = atom_of(s, cluster, entry)
             keep(s, cluster, Plane.VALUE, entry, kicked(s, i, s.atoms.velocity[i], time))
         if closes:
-            clusters.project(s, cluster)
+            constraints.project(s, cluster)
             for entry in range(cluster.first, cluster.end):
                 s.atoms.velocity[atom_of(s, cluster, entry)] = got(s, cluster, Plane.VALUE, entry)
         if s.status.holds_pressure[None]:

@@ -1,14 +1,12 @@
 """What sites and constraints add to a report, and to a relaxation's look at the forces. Both keep them in columns."""
 
-from typing import Any
-
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels import report
-from tisim.kernels.molecular import clusters, sites
+from tisim.kernels.molecular import clusters, constraints, sites
 from tisim.kernels.molecular.clusters import PER_CLUSTER, Plane, atom_of
 from tisim.kernels.molecular.ledgers import in_columns
 from tisim.kernels.motion.verlet import whole_step_velocity
-from tisim.kernels.reduce import put, put_vector
+from tisim.kernels.reduce import put, put_vector, stored_vector
 from tisim.kernels.relaxing import fire
 from tisim.kernels.report import Column
 from tisim.kernels.roles import roles_of
@@ -65,22 +63,18 @@ def project_forces(s: Template, number: Value) -> None:
     for entry in range(cluster.first, cluster.end):
         force = _LEDGER.force(s, atom_of(s, cluster, entry))
         clusters.keep(s, cluster, Plane.VALUE, entry, ti.select(clusters.weight_of(s, cluster, entry) > 0, force, 0.0))
-    clusters.project(s, cluster)
+    constraints.project(s, cluster)
     for entry in range(cluster.first, ti.select(cluster.end_link > cluster.first_link, cluster.end, cluster.first)):
-        put_vector(
-            s, Column.FORCE, s.atoms.id[atom_of(s, cluster, entry)], clusters.got(s, cluster, Plane.VALUE, entry)
-        )
-
-
-@func
-def stored(s: Template, first: Template, count: Template, i: Value) -> Any:
-    return ti.Vector([s.columns[(first + k) * s.status.atoms[None] + s.atoms.id[i]] for k in ti.static(range(count))])
+        own = s.atoms.id[atom_of(s, cluster, entry)]
+        put_vector(s, Column.FORCE, own, clusters.got(s, cluster, Plane.VALUE, entry))
 
 
 @func
 def judge_atom(s: Template, i: Value) -> None:
-    force, virial = stored(s, Column.FORCE, 3, i), stored(s, Column.VIRIAL, 6, i)
-    fire.judge_atom(s, i, stored(s, Column.TERMS, 1, i)[0], force, virial, stored(s, Column.FIELD, 3, i))
+    own = s.atoms.id[i]
+    energy, field = stored_vector(s, Column.TERMS, 1, own)[0], stored_vector(s, Column.FIELD, 3, own)
+    force, virial = stored_vector(s, Column.FORCE, 3, own), stored_vector(s, Column.VIRIAL, 6, own)
+    fire.judge_atom(s, i, energy, force, virial, field)
 
 
 def evaluating_stages(*, has_sites: bool, has_constraints: bool) -> tuple[Stage, ...]:

@@ -9,8 +9,9 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, shift_atom
-from tisim.kernels.lists.rows import voigt_product
 from tisim.kernels.lists.topology import nearest_separation
+from tisim.kernels.maths.voigt import voigt_product
+from tisim.kernels.molecular.geometry import unit
 from tisim.kernels.motion.verlet import note_move
 from tisim.kernels.stages import PER_ATOM, Phase, Stage, Threads, always, at_phase, next_phase
 from tisim.kernels.tables import Rigging, rigging, whole_word
@@ -34,11 +35,6 @@ def integer(s: Template, site: Value, k: Value) -> Any:
 def triple(s: Template, site: Value, k: Value) -> Any:
     first = rigging(s, Rigging.SITE_REALS) + 3 * (site * (1 + rigging(s, Rigging.PARENTS)) + k)
     return ti.Vector([s.tables[first + axis] for axis in ti.static(range(3))])
-
-
-@func
-def unit(vector: Value) -> Any:
-    return vector / ti.max(vector.norm(), 1e-12)
 
 
 @func

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.lists.rows import voigt_product
 from tisim.kernels.lists.topology import nearest_separation
+from tisim.kernels.maths.voigt import voigt_product
 from tisim.kernels.scope import Formula, Tuples
 from tisim.kernels.stages import PER_ROW, Phase, Stage, at_phase, next_phase
 from tisim.kernels.tables import whole_constant, whole_word

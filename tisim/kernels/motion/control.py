@@ -8,8 +8,8 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.forces import lane_total
-from tisim.kernels.lists.rows import voigt_square
 from tisim.kernels.maths.noise import Use
+from tisim.kernels.maths.voigt import voigt_square
 from tisim.kernels.motion import barostat, thermostats
 from tisim.kernels.motion.verlet import half_kicked
 from tisim.kernels.reduce import put, put_vector, summing_stages

@@ -4,7 +4,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, separation
-from tisim.kernels.lists.rows import voigt_product
+from tisim.kernels.maths.voigt import voigt_product
 from tisim.kernels.roles import is_in_group
 from tisim.kernels.scope import Formula
 from tisim.kernels.tables import constant, whole_constant, whole_word
