@@ -1,5 +1,6 @@
 """The least that can be simulated, and long use of one process."""
 
+import copy
 import gc
 import os
 from pathlib import Path
@@ -74,3 +75,10 @@ def test_a_thousand_simulations_keep_the_memory_level():
             sizes.append(resident_megabytes())
     print("resident memory in MB:", np.round(sizes))
     assert max(sizes) - sizes[0] < 30
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy])
+def test_a_copy_that_would_share_the_device_is_refused(copied):
+    for original in (ts.Simulation(warm_argon(), ARGON), ts.Replicas([warm_argon()], ARGON)):
+        with pytest.raises(ts.InputError, match="cannot be copied"):
+            copied(original)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,6 +50,9 @@ class Simulation:
 
     def __repr__(self) -> str:
         return f"<Simulation of {len(self._session.base):,} atoms with {self.model!r}, at step {self.state.step:,}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("a Simulation cannot be copied or pickled; use save and load, or start anew from snapshot()")
 
     def __enter__(self) -> "Simulation":
         return self
@@ -106,7 +109,8 @@ class Simulation:
         """Draws Maxwell velocities with no net momentum, scaled to exactly this temperature, in K.
 
         They keep to any constraints. Axes that the last dynamics fixed stay at rest. So do those left out of
-        `axes`, as with "xy" in two dimensions.
+        `axes`, as with "xy" in two dimensions. The degrees of freedom are those of the last dynamics, or with none 3N;
+        a run that conserves momentum counts three fewer, and so starts warmer by N/(N − 1).
         """
         temperature = checks.number("temperature", temperature, at_least=0)
         self.state.velocities = drawn_velocities(self._session, temperature, Fixed(axes=axes).axes)

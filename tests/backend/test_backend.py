@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import tisim as ts
 from tisim.backend import devices
 from tisim.backend.devices import Device, choose_device
 from tisim.backend.language import ti
+from tisim.scenarios.solids import ARGON, warm_argon
 
 
 def output_of(script, **environment):
@@ -177,3 +179,18 @@ def test_the_thread_count_changes_no_bit(precision):
         print(results[0] == results[1])
     """
     assert output_of(script) == "True\n"
+
+
+def test_another_thread_is_refused_by_name(backend):
+    with ThreadPoolExecutor(1) as thread, pytest.raises(ts.BackendError, match="another thread"):
+        thread.submit(lambda: ts.Simulation(warm_argon(), ARGON).state.forces).result()
+
+
+def test_so_is_a_forked_child():
+    script = """
+        import multiprocessing, tisim as ts
+        ts.init("cpu")
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            pool.apply_async(ts.init, ["cpu"], error_callback=print).wait(30)
+    """
+    assert "forked after it had started" in output_of(script, PYTHONWARNINGS="ignore::DeprecationWarning")

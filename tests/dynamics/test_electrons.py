@@ -175,3 +175,10 @@ def test_what_cannot_work_is_refused(make, cause):
 def test_cells_too_fine_for_the_step_are_warned_of():
     with pytest.warns(UserWarning, match="spreads more slowly"):
         ts.Simulation(warm_argon(), ARGON).run(idle(1, cells=4), 1)
+
+
+def test_a_film_that_lies_beside_its_grid_is_told():
+    film = ts.crystal("Ar", "fcc", a=5.3, repeat=(3, 3, 8)).replace(periodic=(True, True, False))
+    sim = ts.Simulation(film.translate((0, 0, -21.2)), ts.LennardJones(0.0104, 3.4, 7.5))
+    with pytest.warns(UserWarning, match="beyond it along z"):
+        sim.iterate(ts.Dynamics(0.001, electrons=ts.Electrons(300, cells=(1, 1, 8))), 0)

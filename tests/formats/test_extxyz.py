@@ -160,3 +160,8 @@ def test_velocities_of_unknown_unit_are_not_guessed(read_text):
 def test_faults_are_located(read_text, old, new, message):
     with pytest.raises(InputError, match=rf"sample\.xyz.*{message}"):
         read_text(CLEAN.replace(old, new))
+
+
+def test_a_lattice_may_be_a_matrix_of_rows(read_text):
+    system = read_text(CLEAN.replace('"4.0 0 0 1 5 0 0 0 6"', "[[4.0, 0, 0], [1, 5, 0], [0, 0, 6]]"))
+    assert system.box.tolist() == [[4, 0, 0], [1, 5, 0], [0, 0, 6]]

@@ -99,3 +99,12 @@ def test_a_log_goes_to_csv_numpy_and_pandas(tmp_path):
         assert table["step"].dtype == np.int64
         assert_array_equal(table["stress_xy"], log["stress"][:, 0, 1])
     assert log.to_pandas().attrs["units"]["temperature"] == log.units["temperature"] == "K"
+
+
+def test_a_group_of_indices_keeps_its_atoms_through_a_deletion(tmp_path):
+    sim, step = ts.Simulation(warm_argon(), ARGON), ts.Dynamics(1 * ts.fs)
+    file = ts.Trajectory(tmp_path / "one.extxyz", 1, group=ts.select(indices=[50]))
+    sim.run(step, 1, outputs=[file])
+    sim.delete(ts.select(indices=[0]))
+    sim.run(step, 1, outputs=[file])
+    assert np.abs(ts.read(file.path, index=-1).positions - sim.state.positions[49]).max() < 1e-6

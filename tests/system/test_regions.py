@@ -107,3 +107,10 @@ def test_huge_regions(huge, periodic):
 def test_bad_arguments(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+def test_an_unbounded_side_tells_of_atoms_that_lie_beside_their_box():
+    centred = crystal("Ar", "fcc", a=5.3, repeat=(2, 2, 8)).translate((0, 0, -21.2))
+    with pytest.warns(UserWarning, match="shifted from it along z"):
+        Block(low=(None, None, 15)).mask(centred)
+    assert Block((1, None, 15), (None, None, 21)).mask(centred).sum() == 12

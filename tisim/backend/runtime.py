@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import io
 import os
+import threading
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,6 +38,8 @@ class Backend:
     _device: int | None = field(repr=False)  # None when the user started Taichi
     _total: Any = field(repr=False)
     _runtime: Any = field(repr=False)
+    _process_id: int = field(repr=False, default_factory=os.getpid)
+    _thread: threading.Thread = field(repr=False, default_factory=threading.current_thread)
 
     def __str__(self) -> str:
         threads = f", {self.threads} thread{'s' * (self.threads > 1)}" if self.arch == "cpu" else ""
@@ -107,6 +110,19 @@ def is_alive(backend: Backend) -> bool:
     return backend._runtime is ti.lang.impl.get_runtime()
 
 
+def check_caller(backend: Backend) -> None:
+    """Taichi would hang in a forked child, and fail in another thread."""
+    if backend._process_id != os.getpid():
+        cause = "in a process that was forked after it had started"
+    elif backend._thread is not threading.current_thread():
+        cause = "in another thread than the one that started it"
+    else:
+        return
+    raise BackendError(
+        f"tisim cannot run {cause}; use Replicas, or processes from multiprocessing.get_context('spawn')"
+    )
+
+
 def types_of(backend: Backend) -> Types:
     if backend.precision == "double":
         return Types(np.float64, np.int64, np.float64)
@@ -116,7 +132,8 @@ def types_of(backend: Backend) -> Types:
 @atexit.register
 def _end() -> None:
     """Taichi saves its compiled kernels when its program ends, which Python's own exit may never bring about."""
-    if _process.backend and _process.backend._device is not None and is_alive(_process.backend):
+    backend = _process.backend
+    if backend and backend._device is not None and is_alive(backend) and backend._process_id == os.getpid():
         if launched().size > 1:  # one rank saves them, and the others would warn that they cannot
             ti.set_logging_level(ti.ERROR)
         ti.reset()
@@ -126,6 +143,8 @@ def _running() -> Backend | None:
     if _process.backend is None or not is_alive(_process.backend):
         started = ti.lang.impl.get_runtime().prog is not None
         _process.backend = _describe("chosen by ti.init", None) if started else None
+    if _process.backend:
+        check_caller(_process.backend)
     return _process.backend
 
 

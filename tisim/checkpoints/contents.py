@@ -64,8 +64,9 @@ def load(path: PathLike, seed: int | None, outputs: Iterable[Output] = ()) -> Se
     marks = [(output, _name_of(output.path, path)) for output in outputs if output.path]
     for output, name in marks:
         if name not in contents["outputs"]:
-            known = ", ".join(contents["outputs"]) or "no file"
-            raise InputError(f"{path} has no note of {output.path}; its run was writing {known}")
+            known = ", ".join(contents["outputs"])
+            reason = f"its run was writing {known}" if known else "only a Checkpoint notes the outputs beside it"
+            raise InputError(f"{path} has no note of {output.path}; {reason}")
     for output, name in marks:
         output._rewind(contents["outputs"][name])
     return session

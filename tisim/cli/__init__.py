@@ -23,7 +23,7 @@ _FLAGS = {
     "max_steps": "--max-steps",
     "overwrite=True": "--overwrite",
     "periodic=False": "--no-periodic",
-    r"dt \(it is in ps: write 2 \* ts\.fs\)": "--dt",
+    r"dt \(it is in ps: write \d \* ts\.fs\)": "--dt",
     "reference=,": "--reference,",
     r"color='(\w+)'": r"--color \1",
 }

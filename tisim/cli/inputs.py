@@ -55,8 +55,8 @@ def check_input_options(options: argparse.Namespace) -> None:
 
 def _refuse(options: argparse.Namespace, names: Sequence[str], cause: str) -> None:
     for name in names:
-        if getattr(options, name) is not None:
-            raise ts.InputError(f"{flag_of(name)} {cause}")
+        if (value := getattr(options, name)) is not None:
+            raise ts.InputError(f"{flag_of('no_' * (value is False) + name)} {cause}")
 
 
 def input_files(options: argparse.Namespace) -> dict[str, Path]:

@@ -12,11 +12,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tisim import checks
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.fields.layout import SMALLEST_CAPACITY
 from tisim.kernels.motion.thermostats import MOST_LINKS
 from tisim.schedules import Schedule, Table, Varying, varying
-from tisim.system import Selection, System, as_selection
+from tisim.system import Selection, System, as_selection, lattice
 from tisim.units import fs
 
 _MOST_FREQUENCIES = 1000
@@ -207,3 +207,9 @@ def check_grid_fits(cells: tuple[int, int, int], system: System) -> None:
         raise InputError("a grid of cells needs a system with a box; its axes may be open")
     if math.prod(cells) > (most := max(len(system), SMALLEST_CAPACITY)):
         raise InputError(f"{len(system):,} atoms can have {most:,} cells, not {math.prod(cells):,}")
+    for axis in lattice.axes_off_the_box(system.positions, system.box):
+        if cells[axis] > 1 and not system.periodic[axis]:
+            warn(
+                f"the grid covers the box, which starts at the origin, and many atoms lie beyond it along "
+                f"{'xyz'[axis]}, so they all count in its outermost cells; translate the system into its box"
+            )

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tisim.backend.runtime import is_alive
+from tisim.backend.runtime import check_caller, is_alive
 from tisim.checks import Floats
 from tisim.dynamics import Dynamics, plan
 from tisim.dynamics.roles import Roles
@@ -49,6 +49,7 @@ class Engine:
     def loaded(self) -> Loaded:
         if not is_alive(self._loaded.backend):
             raise BackendError("Taichi was restarted, which ended this Simulation; call init before making any")
+        check_caller(self._loaded.backend)
         return self._loaded
 
     @property

@@ -22,7 +22,7 @@ from tisim.formats.writing import check_options
 from tisim.outputs.appended import AppendedFile
 from tisim.outputs.appender import Record
 from tisim.system import Selection, System, as_selection, lattice
-from tisim.system.arguments import Flags
+from tisim.system.arguments import Flags, Integers
 
 OwnColumns = Mapping[str, Callable[[State], ArrayLike]]
 
@@ -64,6 +64,7 @@ class Trajectory(AppendedFile):
         self._wrap = checks.flag("wrap", wrap)
         self._columns = None if columns is None else requested_columns(columns, OF_A_SYSTEM + OF_A_STATE)
         self._kept_members: tuple[System, Flags] | None = None
+        self._member_ids: dict[Selection, Integers] = {}
         for name, function in (self._columns or {}).items():
             if function is not None and not callable(function):
                 raise InputError(f"column {name!r} must be a function of the state, not a {type(function).__name__}")
@@ -97,10 +98,14 @@ class Trajectory(AppendedFile):
             return None
         base = state._session.base
         if self._group.follows or self._kept_members is None or self._kept_members[0] is not base:
-            members = np.zeros(len(base), np.bool_)
-            members[state.of(self._group).indices] = True
-            self._kept_members = base, members
+            self._kept_members = base, self._group._combined(lambda leaf: self._members_of(leaf, state))
         return self._kept_members[1]
+
+    def _members_of(self, leaf: Selection, state: State) -> Flags:
+        """Indices and masks stay with the atoms of the first frame, through insertions and deletions."""
+        if leaf not in self._member_ids or leaf._is_region or leaf._is_by_species:
+            self._member_ids[leaf] = state.ids[state.of(leaf).indices]
+        return np.isin(state.ids, self._member_ids[leaf])
 
     def _arrays(self, state: State) -> Arrays:
         system = state.snapshot()

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -58,6 +58,9 @@ class Replicas:
     def __repr__(self) -> str:
         first = self._sessions[0]
         return f"<{len(self):,} Replicas of {len(first.base):,} atoms with {first.model!r}, at step {first.step:,}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("Replicas cannot be copied or pickled; use save and load, or start anew from snapshot()")
 
     def __enter__(self) -> "Replicas":
         return self

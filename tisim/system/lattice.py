@@ -9,6 +9,7 @@ from tisim.system.arguments import Periodic
 
 # In Å. An atom this close to a boundary is on it, so that rounding does not split a crystal's plane.
 ON_BOUNDARY = 1e-9
+_WELL_OUTSIDE, _FEW_ATOMS = 2.0, 0.05  # in Å, and as a share
 
 
 def periodic_edges(box: Floats | None, periodic: Periodic) -> Floats:
@@ -30,6 +31,14 @@ def box_crossings(positions: Floats, box: Floats | None, periodic: Periodic) -> 
 
 def wrapped(positions: Floats, box: Floats | None, periodic: Periodic) -> Floats:
     return positions if box is None else positions - box_crossings(positions, box, periodic) @ box
+
+
+def axes_off_the_box(positions: Floats, box: Floats) -> list[int]:
+    """Where the atoms would fit, but lie shifted, as they do if a file's box did not start at the origin."""
+    inverse = np.linalg.inv(box)
+    fractions, margins = positions @ inverse, _WELL_OUTSIDE * np.linalg.norm(inverse, axis=0)
+    outside = (np.abs(fractions - 0.5) > 0.5 + margins).mean(axis=0)
+    return np.flatnonzero((outside > _FEW_ATOMS) & (np.ptp(fractions, axis=0) <= 1 + margins)).tolist()
 
 
 def steps_within(reach: Floats) -> Floats:

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from tisim import checks
 from tisim.checks import Floats
-from tisim.errors import InputError
+from tisim.errors import InputError, warn
 from tisim.system import arguments, lattice
 from tisim.system.arguments import Flags
 from tisim.system.lattice import ON_BOUNDARY
@@ -88,7 +88,13 @@ class Block(_Region):
             return np.asarray(((low <= points) & (points < high)).all(axis=1))
 
         positions = lattice.wrapped(system.positions, system.box, system.periodic)
-        bounded = np.isfinite(low) & np.isfinite(high)
+        bounded, half_open = np.isfinite(low) & np.isfinite(high), np.isfinite(low) ^ np.isfinite(high)
+        if system.box is not None and (wraps := half_open & system.periodic).any():
+            for axis in filter(wraps.__getitem__, lattice.axes_off_the_box(system.positions, system.box)):
+                warn(
+                    f"the box starts at the origin, and the atoms lie shifted from it along {'xyz'[axis]}, where "
+                    f"{self!r} counts them as wrapped; give it both sides, or translate the system"
+                )
         if system.box is None or not bounded.any():
             return contains(positions)
         start, end = np.where(bounded, [low, high], 0) / 2

@@ -27,6 +27,7 @@ from tisim.system.elements import with_symbol_case
 Property = tuple[str, type, int]  # a name, the type of its values, and how many an atom has
 
 _EXTENDED = re.compile(r"\b(lattice|properties|pbc)\s*=")
+_MATRIX = re.compile(r"\[\s*\[[^=]*?\]\s*\]")  # ASE reads only flat lists
 _PROPERTIES = re.compile(r"([^:]+:[rils]:[1-9][0-9]{0,3}:)+")
 _KINDS = {"r": float, "i": int, "s": str, "l": str}
 _FLAGS = {"t": True, "true": True, "1": True, "f": False, "false": False, "0": False}
@@ -131,6 +132,7 @@ def _info(comment: str) -> dict[str, Any]:
     comment = comment.lower()
     if not _EXTENDED.search(comment):
         return {}
+    comment = _MATRIX.sub(lambda rows: "[" + re.sub(r"[][]", "", rows[0]) + "]", comment)
     try:
         return dict(key_val_str_to_dict(comment))
     except (ValueError, IndexError) as error:
