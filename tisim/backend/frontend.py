@@ -4,16 +4,15 @@ import ast
 import functools
 import sys
 import textwrap
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 from taichi.lang import kernel_impl
 from taichi.lang.ast.ast_transformer_utils import ASTTransformerContext
 
-_source_lines, _underlined_position = kernel_impl.getsourcelines, ASTTransformerContext.get_pos_info
-_source_file, _inside_class = kernel_impl.getsourcefile, kernel_impl._inside_class
+_underlined_position, _inside_class = ASTTransformerContext.get_pos_info, kernel_impl._inside_class
 _remembered = functools.lru_cache(maxsize=8192)
-_remembered_source_lines, _remembered_source_file = _remembered(_source_lines), _remembered(_source_file)
 
 
 def _is_ours(function: Any) -> bool:
@@ -21,13 +20,10 @@ def _is_ours(function: Any) -> bool:
     return str(function.__module__).startswith(("tisim.", "taichi."))
 
 
-def _source_lines_of(function: Any) -> Any:
-    """Taichi tokenises a function's file anew for each call that it inlines."""
-    return _remembered_source_lines(function.__code__) if _is_ours(function) else _source_lines(function)
-
-
-def _source_file_of(function: Any) -> Any:
-    return _remembered_source_file(function.__code__) if _is_ours(function) else _source_file(function)
+def _remembered_for_ours(look_up: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Taichi finds and tokenises a function's file anew for each call that it inlines."""
+    by_code = _remembered(look_up)
+    return lambda function: by_code(function.__code__) if _is_ours(function) else look_up(function)
 
 
 def _position_of(context: Any, node: ast.stmt | ast.expr) -> str:
@@ -44,6 +40,7 @@ def _is_method(level_of_class_stackframe: int) -> bool:
 
 
 def speed_up() -> None:
-    kernel_impl._inside_class, kernel_impl.getsourcefile = _is_method, _source_file_of
+    kernel_impl._inside_class, ASTTransformerContext.get_pos_info = _is_method, _position_of
+    kernel_impl.getsourcefile = _remembered_for_ours(kernel_impl.getsourcefile)
+    kernel_impl.getsourcelines = _remembered_for_ours(kernel_impl.getsourcelines)
     kernel_impl.textwrap = SimpleNamespace(fill=_remembered(textwrap.fill), dedent=_remembered(textwrap.dedent))
-    kernel_impl.getsourcelines, ASTTransformerContext.get_pos_info = _source_lines_of, _position_of

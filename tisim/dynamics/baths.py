@@ -207,8 +207,9 @@ def check_grid_fits(cells: tuple[int, int, int], system: System) -> None:
         raise InputError("a grid of cells needs a system with a box; its axes may be open")
     if math.prod(cells) > (most := max(len(system), SMALLEST_CAPACITY)):
         raise InputError(f"{len(system):,} atoms can have {most:,} cells, not {math.prod(cells):,}")
-    for axis in lattice.axes_off_the_box(system.positions, system.box):
-        if cells[axis] > 1 and not system.periodic[axis]:
+    open_axes = [axis for axis in range(3) if cells[axis] > 1 and not system.periodic[axis]]
+    for axis in lattice.axes_off_the_box(system.positions, system.box) if open_axes else ():
+        if axis in open_axes:
             warn(
                 f"the grid covers the box, which starts at the origin, and many atoms lie beyond it along "
                 f"{'xyz'[axis]}, so they all count in its outermost cells; translate the system into its box"

@@ -103,7 +103,10 @@ class Trajectory(AppendedFile):
 
     def _members_of(self, leaf: Selection, state: State) -> Flags:
         """Indices and masks stay with the atoms of the first frame, through insertions and deletions."""
-        if leaf not in self._member_ids or leaf._is_region or leaf._is_by_species:
+        session = state._session
+        if leaf._is_region or leaf._is_by_species:
+            return session.members.for_reading(leaf, session.snapshot)
+        if leaf not in self._member_ids:
             self._member_ids[leaf] = state.ids[state.of(leaf).indices]
         return np.isin(state.ids, self._member_ids[leaf])
 
