@@ -33,6 +33,7 @@ __all__ = [
     "host_view",
     "is_array",
     "kernel",
+    "local_array",
     "subscript",
     "ti",
 ]
@@ -97,6 +98,11 @@ def is_array(value: Any) -> bool:
 def subscript(storage: Any, *indices: Any) -> Any:
     """What `storage[indices]` means in a kernel, for plain Python that runs while compiling."""
     return ti.lang.impl.subscript(None, storage, *indices)
+
+
+def local_array(dtype: Any, length: int) -> Any:
+    """A thread's own vector of zeros, for the same. `Vector.zero` warns of one longer than 32."""
+    return ti.lang.impl.expr_init(ti.types.vector(length, dtype)(0))
 
 
 def bind(unbound: Any, *arguments: Any, is_large: bool = False) -> Callable[[], None]:

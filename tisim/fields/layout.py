@@ -31,7 +31,7 @@ def layout_for(arch: str, capacity: int, row_length: int = 0) -> Layout:
     """`row_length` is about how many partners an atom has, where that is hundreds or more."""
     if arch == "cpu":
         return Layout(
-            lanes=1, tile=1, partner_tile=16, table_tile=1, unroll=1, rounds_per_launch=2, ask_first=True, screens=True
+            lanes=1, tile=1, partner_tile=16, table_tile=1, unroll=1, rounds_per_launch=2, ask_first=True, batches=True
         )
     lanes = 4 if capacity <= _FILLS_A_GPU else 1
     if row_length:

@@ -11,7 +11,7 @@ from tisim.errors import InputError
 from tisim.fields.frame import Frame
 from tisim.fields.tiers import Tiers
 from tisim.kernels.lists import topology
-from tisim.kernels.lists.rows import CLASS_SHIFT
+from tisim.kernels.lists.pairs import CLASS_SHIFT
 from tisim.kernels.scope import Features
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, separation
-from tisim.kernels.lists.rows import row_start, visit_pairs
+from tisim.kernels.lists.batches import Visits, visit_batches
+from tisim.kernels.lists.rows import row_start, visit_pairs, visit_run
 from tisim.kernels.lists.topology import EXCLUDED, visit_bonds, visit_specials
 from tisim.kernels.magnetic import plan
 from tisim.kernels.magnetic.field import pair_stiffness, store_separation, stored_spins
@@ -35,31 +36,46 @@ def lane_total(s: Template, values: Template, i: Value) -> Any:
 
 
 @func
-def add_density_and_coupling(s: Template, pair: Template, sums: Template) -> None:
-    coupling = 0.0
+def add_density(s: Template, pair: Template, sums: Template) -> None:
     for term in ti.static(s.terms):
         if ti.static(term.formula.density):
             sums.density += term.formula.density(s, term, pair)
+
+
+@func
+def store_coupling(s: Template, pair: Template, sums: Template) -> None:
+    """Couplings change only when atoms move, so all spin rounds share one short row of them."""
+    coupling = 0.0
+    for term in ti.static(s.terms):
         if ti.static(term.formula.coupling):
             coupling += term.formula.coupling(s, term, pair)
+    coupling = ti.select(pair.j == pair.i, 0.0, coupling)  # a spin's own images exert no torque
+    s.partners[sums.word], s.couplings[sums.word] = pair.j, coupling
+    sums.stiffness += ti.abs(coupling) * s.atoms.moment_length[pair.j]
+    is_partner = coupling != 0
+    if ti.static(s.spin_pairs):
+        store_separation(s, sums.word, pair.d)
+        stiffness = pair_stiffness(s, pair)
+        is_partner, sums.stiffness = is_partner | (stiffness >= 0), sums.stiffness + ti.max(stiffness, 0.0)
+    sums.word += ti.select(is_partner, s.layout.partner_tile, 0)
+
+
+@func
+def gather_pair(s: Template, pair: Template, sums: Template) -> None:
+    add_density(s, pair, sums)
     if ti.static(s.magnetic):
-        # Couplings change only when atoms move, so all spin rounds share one short row of them.
-        coupling = ti.select(pair.j == pair.i, 0.0, coupling)  # a spin's own images exert no torque
-        s.partners[sums.word], s.couplings[sums.word] = pair.j, coupling
-        sums.stiffness += ti.abs(coupling) * s.atoms.moment_length[pair.j]
-        is_partner = coupling != 0
-        if ti.static(s.spin_pairs):
-            store_separation(s, sums.word, pair.d)
-            stiffness = pair_stiffness(s, pair)
-            is_partner, sums.stiffness = is_partner | (stiffness >= 0), sums.stiffness + ti.max(stiffness, 0.0)
-        sums.word += ti.select(is_partner, s.layout.partner_tile, 0)
+        store_coupling(s, pair, sums)
 
 
 @func
 def gather_row(s: Template, row: Value) -> None:
     start = row_start(s, row, s.layout.partner_tile)
     sums = ti.Struct(density=0.0, stiffness=0.0, word=start)
-    visit_pairs(s, row, add_density_and_coupling, sums)
+    if ti.static(s.splined):
+        visits = ti.static(Visits(add_density, 1, store_coupling if s.magnetic else None))
+        visit_batches(s, row, row_start(s, row, 1), s.work.row_length[row], visits, sums)
+    else:
+        visit_pairs(s, row, gather_pair, sums)
     s.work.density[row] = sums.density
     if ti.static(s.magnetic):
         s.work.stiffness[row] = sums.stiffness
@@ -111,6 +127,15 @@ def add_force(s: Template, pair: Template, sums: Template) -> None:
             sums.force += force
             sums.virial -= voigt_product(force, pair.d)
     add_slope(pair, slope, sums)
+
+
+@func
+def add_listed_forces(s: Template, row: Value, start: Value, length: Value, sums: Template) -> None:
+    """From a run of the row's entries."""
+    if ti.static(s.splined):
+        visit_batches(s, row, start, length, ti.static(Visits(add_force, 3 if s.splined.by_species else 2)), sums)
+    else:
+        visit_run(s, row // s.layout.lanes, start, length, add_force, sums)
 
 
 @func
@@ -177,7 +202,7 @@ def exceeds(s: Template, value: Value, limit: Value) -> Any:
 @func
 def sum_forces(s: Template, row: Value, with_virial: Template) -> None:
     sums = ti.Struct(force=ti.Vector.zero(float, 3), virial=ti.Vector.zero(float, 6))
-    visit_pairs(s, row, add_force, sums)
+    add_listed_forces(s, row, row_start(s, row, s.layout.tile), s.work.row_length[row], sums)
     finish_forces(s, row, sums, with_virial)
 
 

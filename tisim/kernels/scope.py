@@ -78,7 +78,7 @@ class Layout:
     unroll: int  # list entries fetched together
     rounds_per_launch: int  # even
     ask_first: bool  # whether one thread decides that a stage is due, or each thread for itself
-    screens: bool = False  # costly pairs are first tested against the cutoff, in a loop of their own; needs tile 1
+    batches: bool = False  # costly pairs go through `lists.batches`; needs tiles and lanes of 1
     team: int = 1  # the lanes that can vote with each other: all of an atom's, or one
     row_crew: int | None = None  # threads that are launched together on long rows, and so share a cache
     warp: int = 1  # the threads that can pass numbers to each other
@@ -108,6 +108,13 @@ class Slow(NamedTuple):
     survey: Callable[..., Any]  # (s, term, i)
     pairs: Callable[..., Any] | None  # (s, term, row)
     is_listed: bool  # or it visits all pairs
+
+
+class Splines(NamedTuple):
+    """Where a term finds the cubics for a pair. The first is its density's."""
+
+    line: Callable[..., Any]  # (s, term, pair) -> the first word of their line
+    cubic: Callable[..., Any]  # (s, term, pair, that word, which) -> coefficients
 
 
 class Drive(NamedTuple):
@@ -142,6 +149,8 @@ class Formula:
         external: (i) -> the atom's energy in an outside field, and the force on it.
         own: (i) -> an energy that exerts no force, and its virial along each axis.
         weights: those that apply to `pair`, if it can be weighed.
+        splines: where `pair` and `density` find their cubics.
+        is_plain: whether those two have no branch, and read of atom j only what `pairs.of_partner` gives.
         holds_length: whether `site` is curved along the moment, so that its length may vary.
         follows_time: whether `site` reads the time.
     """
@@ -169,6 +178,8 @@ class Formula:
     external: Callable[..., Any] | None = None
     own: Callable[..., Any] | None = None
     weights: Weights | None = None
+    splines: Splines | None = None
+    is_plain: bool = False
     holds_length: bool = False
     follows_time: bool = False
 
@@ -230,6 +241,17 @@ class Variant:
     terms: tuple[CompiledTerm, ...]
     arrays: tuple[str, ...]  # which of the scope's arrays its arguments are
 
+    @property
+    def is_batched(self) -> bool:
+        fits = self.block.layout.batches and self.geometry is not Geometry.THIN and not self.features.unbounded
+        return fits and any(term.formula.gathers for term in self.terms)
+
+    @property
+    def splined(self) -> CompiledTerm | None:
+        if self.is_batched and all(term.formula.is_plain for term in self.terms if term.formula.is_pairwise):
+            return next((term for term in self.terms if term.formula.splines), None)
+        return None
+
 
 class Scope(NamedTuple):
     """The storage that a stage works on, called `s` in every kernel. It exists only while compiling."""
@@ -256,6 +278,8 @@ class Scope(NamedTuple):
     bonded: bool
     specials: bool
     spin_pairs: bool
+    batched: bool
+    splined: CompiledTerm | None  # the one with splines, if it and all the others are batched and plain
     rows: Any = None
     outer_rows: Any = None
     partners: Any = None
@@ -300,5 +324,7 @@ def scope_of(variant: Variant, position: int, stages: int, arrays: tuple[Any, ..
         any(term.formula.bond for term in variant.terms),
         any(term.formula.special for term in variant.terms),
         any(term.formula.spin_pair for term in variant.terms),
+        variant.is_batched,
+        variant.splined,
         **dict(zip(variant.arrays, arrays, strict=True)),
     )

@@ -4,6 +4,7 @@ from enum import IntEnum, auto
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
+from tisim.kernels.lists.pairs import of_partner
 from tisim.kernels.lists.rows import tiled
 from tisim.kernels.scope import TERM_CONSTANTS
 
@@ -55,7 +56,9 @@ def species_of(s: Template, term: Template, i: Value) -> Any:
 
 @func
 def species_pair(s: Template, term: Template, pair: Template) -> Any:
-    return species_of(s, term, pair.i) * s.status.species[None] + species_of(s, term, pair.j)
+    if ti.static(term.by_species):
+        return s.atoms.species[pair.i] * s.status.species[None] + of_partner(pair, s.atoms.species, "species")
+    return 0
 
 
 @func
@@ -71,7 +74,8 @@ def interval_of_distance(s: Template, x: Value, intervals: Value) -> Any:
     """The same, to a rounding, for an x that is not negative. A CPU's loads wait less for it."""
     last = ti.cast(intervals, float) * ti.static(1 - 2.0 ** (-52 if s.block.fraction_bits == 64 else -23))
     inside = ti.select(x < last, x, last)
-    return ti.cast(inside, ti.i32), inside - ti.floor(inside)
+    index = ti.cast(inside, ti.i32)
+    return index, inside - (index if ti.static(s.layout.batches) else ti.floor(inside))  # a floor is not vectorised
 
 
 @func
@@ -89,11 +93,26 @@ def interpolated(array: Template, first: Value, points: Value, x: Value) -> Any:
 
 
 @func
-def cubic(s: Template, start: Value, line: Value, splines: Template, which: Template, t: Value) -> Any:
-    """Value and derivative by t of one of the `splines` cubics that a table's line holds."""
-    tile = ti.static(s.layout.table_tile)
-    first = start + tiled(tile, line, 4 * splines)
-    c = [s.tables[first + (4 * which + power) * tile] for power in ti.static(range(4))]
+def line_start(s: Template, start: Value, line: Value, splines: Template) -> Any:
+    """The first word of a line, in a table with so many cubics in each."""
+    return start + tiled(s.layout.table_tile, line, 4 * splines)
+
+
+@func
+def coefficients(s: Template, first: Value, which: Template) -> Any:
+    """Those of one of a line's cubics, by rising power."""
+    return ti.Vector([s.tables[first + (4 * which + power) * s.layout.table_tile] for power in ti.static(range(4))])
+
+
+@func
+def evaluated(c: Value, t: Value) -> Any:
+    """A cubic's value, and its derivative by t."""
     inner = c[3] * t + c[2]
     middle = inner * t + c[1]
     return middle * t + c[0], (c[3] * t + inner) * t + middle
+
+
+@func
+def cubic(s: Template, start: Value, line: Value, splines: Template, which: Template, t: Value) -> Any:
+    """Value and derivative by t of one of the `splines` cubics that a table's line holds."""
+    return evaluated(coefficients(s, line_start(s, start, line, splines), which), t)

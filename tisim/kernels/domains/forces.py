@@ -3,8 +3,8 @@
 import functools
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.forces import FORCE, add_force, finish_forces
-from tisim.kernels.lists.rows import row_start, visit_run
+from tisim.kernels.forces import FORCE, add_listed_forces, finish_forces
+from tisim.kernels.lists.rows import row_start
 from tisim.kernels.stages import PER_ROW, Stage, next_phase
 
 
@@ -16,7 +16,7 @@ def force_stages(*, with_virial: bool) -> tuple[Stage, Stage]:
     def sum_inner(s: Template, row: Value) -> None:
         sums = ti.Struct(force=ti.Vector.zero(float, 3), virial=ti.Vector.zero(float, 6))
         start = row_start(s, row, s.layout.tile)
-        visit_run(s, row // s.layout.lanes, start, s.block.inner_length[row], add_force, sums)
+        add_listed_forces(s, row, start, s.block.inner_length[row], sums)
         s.work.force[row] = sums.force
         if ti.static(with_virial):
             s.work.virial[row] = sums.virial
@@ -28,7 +28,7 @@ def force_stages(*, with_virial: bool) -> tuple[Stage, Stage]:
             sums.virial = s.work.virial[row]
         inner = s.block.inner_length[row]
         start = row_start(s, row, s.layout.tile) + inner * s.layout.tile
-        visit_run(s, row // s.layout.lanes, start, s.work.row_length[row] - inner, add_force, sums)
+        add_listed_forces(s, row, start, s.work.row_length[row] - inner, sums)
         finish_forces(s, row, sums, with_virial)
 
     return Stage(sum_inner, PER_ROW, FORCE.due), Stage(sum_border, PER_ROW, FORCE.due, next_phase)

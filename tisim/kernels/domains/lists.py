@@ -5,7 +5,7 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.domains.halos import GONE, lies_in
 from tisim.kernels.lists import cells, neighbours
-from tisim.kernels.lists.rows import ATOM_MASK, CLASS_SHIFT
+from tisim.kernels.lists.pairs import ATOM_MASK, CLASS_SHIFT
 from tisim.kernels.lists.topology import EXCLUDED, FIRST_SPECIAL, header
 from tisim.kernels.stages import PER_ATOM, PER_ROW, Stage, Threads, always
 

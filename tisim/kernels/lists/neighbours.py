@@ -10,7 +10,8 @@ from typing import Any
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, image_code, open_image, separation, turns
 from tisim.kernels.lists import cells, topology
-from tisim.kernels.lists.rows import CLASS_SHIFT, row_start, store_entry, tier_of_row
+from tisim.kernels.lists.pairs import CLASS_SHIFT
+from tisim.kernels.lists.rows import row_start, store_entry, tier_of_row
 from tisim.kernels.scope import MOST_TIERS
 from tisim.kernels.stages import PER_ATOM, PER_ROW, Phase, Stage, is_sound, is_turn_of, list_is_stale
 

@@ -10,7 +10,8 @@ from tisim.kernels import teams
 from tisim.kernels.box import frame_of, image_separation, separation
 from tisim.kernels.forces import lane_total
 from tisim.kernels.lists import topology
-from tisim.kernels.lists.rows import ATOM_MASK, entries_from, row_start, store_entry, word_within
+from tisim.kernels.lists.pairs import ATOM_MASK
+from tisim.kernels.lists.rows import entries_from, row_start, store_entry, word_within
 from tisim.kernels.scope import Observing
 from tisim.kernels.stages import (
     PER_ROW,

@@ -4,12 +4,11 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, image_separation, separation
+from tisim.kernels.lists.batches import Visits, visit_batches
+from tisim.kernels.lists.pairs import atom_and_class, pair_of
 from tisim.kernels.scope import MOST_TIERS, WIDEST_TILE
 
-CLASS_SHIFT = 28  # an entry is an atom's place, below the pair's class
-ATOM_MASK = (1 << CLASS_SHIFT) - 1
 _BEYOND_ANY_CUTOFF = 1e10  # Å²
-_BATCH = 32  # Taichi warns of a longer vector
 
 
 @func
@@ -45,12 +44,6 @@ def store_entry(s: Template, word: Value, entry: Value, image: Value) -> None:
 
 
 @func
-def pair_of(i: Value, j: Value, d: Value, r2: Value, bonds_apart: Value) -> Any:
-    inverse_r = ti.rsqrt(r2)
-    return ti.Struct(i=i, j=j, d=d, r2=r2, r=r2 * inverse_r, inverse_r=inverse_r, bonds_apart=bonds_apart)
-
-
-@func
 def is_listed(pair: Template) -> Any:
     return pair.r2 != _BEYOND_ANY_CUTOFF
 
@@ -75,13 +68,6 @@ def entries_from(
 
 
 @func
-def atom_and_class(s: Template, entry: Value) -> Any:
-    if ti.static(s.has.classes):
-        return entry & ATOM_MASK, entry >> CLASS_SHIFT
-    return entry, 0
-
-
-@func
 def listed_pair(s: Template, i: Value, position: Value, frame: Value, word: Value, entry: Value, listed: Value) -> Any:
     j, bonds_apart = atom_and_class(s, entry)
     d = separation(s, frame, position - s.atoms.position[j])
@@ -102,41 +88,10 @@ def visit_pairs(s: Template, row: Value, visit: Template, sums: Template) -> Non
 @func
 def visit_run(s: Template, i: Value, start: Value, length: Value, visit: Template, sums: Template) -> None:
     """The same for a part of one of atom i's rows."""
-    if ti.static(s.layout.screens and s.gathers and not s.thin and not s.has.unbounded):
-        visit_screened(s, i, start, length, visit, sums)
+    if ti.static(s.batched):
+        visit_batches(s, i, start, length, ti.static(Visits(other=visit)), sums)
     else:
         visit_unrolled(s, i, start, length, visit, sums)
-
-
-@func
-def visit_screened(s: Template, i: Value, start: Value, length: Value, visit: Template, sums: Template) -> None:
-    """Leaves out the pairs in the skin, and works in short loops, of which LLVM vectorises the second.
-
-    From an entry to a spline's value is so long a chain of steps that a CPU can overlap few pairs of one loop.
-    """
-    position, frame = s.atoms.position[i], frame_of(s)
-    reach2 = (1.0001 * (s.settings.list_range[None] - s.settings.skin[None])) ** 2
-    near = ti.Vector.zero(ti.i32, _BATCH)
-    a, b, c = [ti.Vector.zero(s.block.fraction, _BATCH) for _ in ti.static(range(3))]
-    x, y, z, r2, r, inverse_r = [ti.Vector.zero(float, _BATCH) for _ in ti.static(range(6))]
-    for batch in range((length + (_BATCH - 1)) // _BATCH):
-        first, count, kept = start + batch * _BATCH, ti.min(length - batch * _BATCH, _BATCH), 0
-        for k in range(count):
-            j, _bonds_apart = atom_and_class(s, s.rows[first + k])
-            a[k], b[k], c[k] = s.atoms.position[j]
-        for k in range((count + 3) & -4):
-            d = separation(s, frame, position - ti.Vector([a[k], b[k], c[k]]))
-            pair = pair_of(i, i, d, d.norm_sqr(), 0)
-            x[k], y[k], z[k], r2[k], r[k], inverse_r[k] = d[0], d[1], d[2], pair.r2, pair.r, pair.inverse_r
-        for k in range(count):
-            near[kept] = k
-            kept += ti.select(r2[k] < reach2, 1, 0)
-        for number in range(kept):
-            k = near[number]
-            j, bonds_apart = atom_and_class(s, s.rows[first + k])
-            pair = pair_of(i, j, ti.Vector([x[k], y[k], z[k]]), r2[k], bonds_apart)
-            pair.r, pair.inverse_r = r[k], inverse_r[k]
-            visit(s, pair, sums)
 
 
 @func

@@ -4,7 +4,7 @@ from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
 from tisim.kernels.box import frame_of, nearest_image, open_image, separation
-from tisim.kernels.lists.rows import ATOM_MASK, CLASS_SHIFT, pair_of
+from tisim.kernels.lists.pairs import ATOM_MASK, CLASS_SHIFT, pair_of
 
 FIRST_SPECIAL, GROUPS, AVOIDED_GROUPS, MOLECULE, BONDED_COUNT, HEADER_WORDS = range(6)
 EXCLUDED = 4  # added to the class of a special pair, which is the number of bonds between its atoms

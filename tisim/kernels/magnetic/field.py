@@ -7,7 +7,8 @@ parts: a vector, and a length along the moment that exerts no torque.
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.lists.rows import pair_of, row_start
+from tisim.kernels.lists.pairs import pair_of
+from tisim.kernels.lists.rows import row_start
 
 _PROBES, _PROBE_MARGIN = 3, 2.5
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tisim.backend.language import Template, func, ti
+from tisim.kernels.lists.pairs import of_partner
 from tisim.kernels.magnetic.field import inverse
 from tisim.kernels.scope import Formula
 from tisim.kernels.tables import constant
@@ -52,8 +53,9 @@ def exchange_formula(radial: Callable[..., Any], *, unit_vectors: bool) -> Formu
     @func
     def pair_energy(s: Template, term: Template, pair: Template) -> Any:
         value, slope = coupling_and_slope(s, term, pair)
-        aligned = constant(s, term, _OFFSET) * s.atoms.moment_length[pair.i] * s.atoms.moment_length[pair.j]
-        misalignment = aligned - s.atoms.moment[pair.i].dot(s.atoms.moment[pair.j])
+        length, moment = of_partner(pair, s.atoms.moment_length, "length"), of_partner(pair, s.atoms.moment, "moment")
+        aligned = constant(s, term, _OFFSET) * s.atoms.moment_length[pair.i] * length
+        misalignment = aligned - s.atoms.moment[pair.i].dot(moment)
         return value * misalignment, slope * misalignment
 
-    return Formula(pair=pair_energy, coupling=coupling, longitudinal=longitudinal)
+    return Formula(pair=pair_energy, coupling=coupling, longitudinal=longitudinal, is_plain=not is_users)

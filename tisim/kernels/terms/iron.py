@@ -8,8 +8,8 @@ import math
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
-from tisim.kernels.scope import Formula
-from tisim.kernels.tables import whole_constant
+from tisim.kernels.scope import Formula, Splines
+from tisim.kernels.tables import coefficients, constant, whole_constant
 from tisim.kernels.terms import eam
 
 _JOINT = 1
@@ -39,12 +39,23 @@ def core(s: Template, term: Template, r: Value) -> Any:
 
 
 @func
+def cubic_or_core(s: Template, term: Template, pair: Template, first: Value, which: Template) -> Any:
+    """Within the core, its tangent stands in for the pair's cubic. What follows then needs no branch."""
+    c = coefficients(s, first, which)
+    if ti.static(which == eam.PAIR):
+        if pair.r2 < JOINT_END**2:
+            energy, slope = core(s, term, pair.r)
+            _, t = eam.radial_interval(s, term, pair)
+            slope /= constant(s, term, eam.PER_R)
+            c = ti.Vector([energy - slope * t, slope, 0.0, 0.0])
+    return c
+
+
+@func
 def pair_energy(s: Template, term: Template, pair: Template) -> Any:
     energy, slope = eam.radial(s, term, pair, eam.PAIR)
-    embedding_slope = eam.embedding_slope(s, term, pair)
-    if pair.r2 < JOINT_END**2:
-        energy, slope = core(s, term, pair.r)
-    return eam.cut(s, term, pair, energy), eam.cut(s, term, pair, (slope + embedding_slope) * pair.inverse_r)
+    slope += eam.embedding_slope(s, term, pair)
+    return eam.cut(s, term, pair, energy), eam.cut(s, term, pair, slope * pair.inverse_r)
 
 
 @func
@@ -58,4 +69,10 @@ def embedding(s: Template, term: Template, i: Value, rho: Value) -> Any:
     return energy, slope
 
 
-IRON_EAM = Formula(pair=pair_energy, density=eam.density, embedding=embedding)
+IRON_EAM = Formula(
+    pair=pair_energy,
+    density=eam.density,
+    embedding=embedding,
+    splines=Splines(eam.radial_line, cubic_or_core),
+    is_plain=True,
+)
