@@ -1,5 +1,6 @@
 """A few named values that the host and the device exchange in one copy."""
 
+import functools
 import math
 from typing import Any
 
@@ -16,7 +17,7 @@ Shapes = dict[str, tuple[int, ...]]
 
 def dense(builder: Any, shape: tuple[int, ...]) -> Any:
     """The node on which to place fields of this shape."""
-    return builder.dense(ti.axes(*range(len(shape))), shape) if shape else builder
+    return builder.dense(ti.axes(*range(len(shape))), shape)
 
 
 class Numbers:
@@ -56,10 +57,11 @@ class Record(Numbers):
         tables, front = tables or {}, (slots,) if slots else ()
         super().__init__(dtype, values | tables)
         self.members: list[Any] = []  # a scalar field for each number of the values
-        node = dense(builder, front)
+        # Each node that a kernel touches takes milliseconds to compile, cached or not, so fields of one shape share one.
+        node_for = functools.cache(lambda shape: dense(builder, front + shape))
         for name, shape in values.items():
             field = (ti.field, ti.Vector.field, ti.Matrix.field)[len(shape)](*shape, TAICHI_TYPES[dtype])
-            node.place(field)
+            node_for(()).place(field)
             setattr(self, name, field)
             self.members += [field.get_scalar_field(*index) for index in np.ndindex(shape)] if shape else [field]
         # Taichi warns of a longer unrolled loop.
@@ -67,7 +69,7 @@ class Record(Numbers):
         self.tables, size = [], len(self.members)  # each with its place among the numbers, and its shape
         for name, shape in tables.items():
             field = ti.field(TAICHI_TYPES[dtype])
-            dense(builder, front + shape).place(field)
+            node_for(shape).place(field)
             setattr(self, name, field)
             self.tables.append([field, size, shape])
             size += math.prod(shape)
