@@ -5,6 +5,7 @@
 
 import argparse
 import inspect
+import typing
 from pathlib import Path
 
 import pytest
@@ -34,13 +35,30 @@ def own_members(kind):
     return sorted({name for base in owners for name in vars(base) if not name.startswith("_")})
 
 
+def results_of(thing):
+    """The classes of tisim's in what it returns."""
+    hints = [getattr(getattr(thing, "fget", thing), "__annotations__", {}).get("return")]
+    while hints:
+        hints += typing.get_args(hint := hints.pop())
+        if inspect.isclass(kind := typing.get_origin(hint) or hint) and kind.__module__.startswith("tisim"):
+            yield kind
+
+
 def interface():
+    named, results = set(), set()
     for module in (ts, ts.analysis, ts.parallel, tisim.ase):
         for name in module.__all__:
-            thing = getattr(module, name)
-            yield described(f"{module.__name__}.{name}", thing)
-            for member in own_members(thing) if inspect.isclass(thing) else ():
-                yield described(f"{module.__name__}.{name}.{member}", getattr(thing, member, None))
+            parts = {"": (thing := getattr(module, name))}
+            if inspect.isclass(thing):
+                named.add(thing)
+                parts |= {f".{member}": getattr(thing, member, None) for member in own_members(thing)}
+            for member, part in parts.items():
+                yield described(f"{module.__name__}.{name}{member}", part)
+                results.update(results_of(part))
+    for kind in sorted(results - named, key=lambda kind: kind.__name__):
+        fields = {name for base in kind.__mro__ for name in inspect.get_annotations(base) if not name.startswith("_")}
+        for member in sorted(fields.union(own_members(kind))):
+            yield described(f"a result's {kind.__name__}.{member}", getattr(kind, member, None))
     for name, command in _COMMANDS.items():
         command.add_arguments(parser := argparse.ArgumentParser(add_help=False))
         yield " ".join(["tisim", name, *(flag for action in parser._actions for flag in action.option_strings)])
