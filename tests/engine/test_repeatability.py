@@ -1,5 +1,7 @@
 """The same seed gives the same bits, whatever the host does."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ import tisim as ts
 from tests.cases import bits
 from tisim.engine import device
 from tisim.engine.device import Loaded
-from tisim.engine.launches import guesses, queue
+from tisim.engine.launches import guesses, joined, queue
 from tisim.fields.tiers import Tiers
 from tisim.scenarios.solids import ARGON, IRON, moving, warm_argon, warm_iron
 
@@ -83,6 +85,8 @@ def test_wrong_guesses_of_the_host_change_nothing(case, monkeypatch):
     make, dynamics, expected = case
     half_step = guesses._spin_half_step
     monkeypatch.setattr(guesses, "_spin_half_step", lambda loaded, baths: half_step(loaded, baths)[:1])
+    joined_half, lengths = joined.half_step, itertools.cycle([1, 2])
+    monkeypatch.setattr(joined, "half_step", lambda *given, **named: joined_half(*given, **named)[: next(lengths)])
     monkeypatch.setattr(queue, "_rebuild_gap", lambda *_: (5, 1.0))
     sim = make()
     sim.run(dynamics, STEPS, every=STEPS)

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import gc
 import sys
 import textwrap
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from taichi.lang import kernel_impl
 from taichi.lang.ast.ast_transformer_utils import ASTTransformerContext
 
 _underlined_position, _inside_class = ASTTransformerContext.get_pos_info, kernel_impl._inside_class
+_materialize = kernel_impl.Kernel.materialize
 _remembered = functools.lru_cache(maxsize=8192)
 
 
@@ -39,8 +41,20 @@ def _is_method(level_of_class_stackframe: int) -> bool:
     return not caller.startswith("tisim.") and bool(_inside_class(level_of_class_stackframe + 1))
 
 
+def _traced_without_collecting(*arguments: Any, **named: Any) -> None:
+    """Tracing makes so many objects that Python would search all of its own for cycles, again and again."""
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        _materialize(*arguments, **named)
+    finally:
+        if collects:
+            gc.enable()
+
+
 def speed_up() -> None:
     kernel_impl._inside_class, ASTTransformerContext.get_pos_info = _is_method, _position_of
+    kernel_impl.Kernel.materialize = _traced_without_collecting
     kernel_impl.getsourcefile = _remembered_for_ours(kernel_impl.getsourcefile)
     kernel_impl.getsourcelines = _remembered_for_ours(kernel_impl.getsourcelines)
     kernel_impl.textwrap = SimpleNamespace(fill=_remembered(textwrap.fill), dedent=_remembered(textwrap.dedent))

@@ -101,7 +101,7 @@ def subscript(storage: Any, *indices: Any) -> Any:
 
 
 def local_array(dtype: Any, length: int) -> Any:
-    """A thread's own vector of zeros, for the same. `Vector.zero` warns of one longer than 32."""
+    """A thread's own vector of zeros, made while compiling. `Vector.zero` warns of one longer than 32."""
     return ti.lang.impl.expr_init(ti.types.vector(length, dtype)(0))
 
 
@@ -116,12 +116,14 @@ def bind(unbound: Any, *arguments: Any, is_large: bool = False) -> Callable[[], 
     runtime = ti.lang.impl.get_runtime()  # never its program, which must die when Taichi restarts
     config = runtime.prog.config()
     # Taichi's own optimiser takes most of the compile time. On the CPU, LLVM does the same work after it. Its cost
-    # grows with the square of a kernel's length, so a large one is left to the device's compiler too.
-    optimised, config.advanced_optimization = config.advanced_optimization, config.arch != ti.cpu and not is_large
+    # grows with the square of a kernel's length, so a large one is left to the device's compiler too. So is the
+    # analysis of control flow, which takes half of the time and gains under 2% in speed.
+    usual = config.advanced_optimization, config.cfg_optimization
+    config.advanced_optimization, config.cfg_optimization = config.arch != ti.cpu and not is_large, False
     try:
         compiled = runtime.prog.compile_kernel(config, runtime.prog.get_device_caps(), variant)
     finally:
-        config.advanced_optimization = optimised
+        config.advanced_optimization, config.cfg_optimization = usual
     arrays = [((slot,), array) for slot, array in enumerate(a for a in arguments if isinstance(a, ti.Ndarray))]
 
     def launch() -> None:

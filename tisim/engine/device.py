@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import math
 import weakref
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -101,6 +102,7 @@ class Loaded:
         self._take_block()
         self.status, self.settings = self.block.status, self.block.settings
         self._launches: dict[tuple[Stage, ...], Callable[[], None]] = {}
+        self.recent_rounds: deque[int] = deque(maxlen=8)  # of the spins, when the host last queued launches
         self._spare_copies: list[list[NDArray[Any]]] = []
 
         first_records.set_status(self.block, system, binding, frame, seed)

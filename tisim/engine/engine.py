@@ -19,7 +19,6 @@ from tisim.engine.launches import Choices
 from tisim.engine.launches.queue import Queue
 from tisim.errors import BackendError
 from tisim.kernels import transfer
-from tisim.kernels.magnetic import rounds
 from tisim.kernels.magnetic.monte_carlo import NO_COLOUR
 from tisim.kernels.report import Column
 from tisim.kernels.scope import Observing
@@ -40,6 +39,7 @@ class Engine:
         self.is_ready = False  # to step
         self._queue: Queue | None = None
         self._baths = BathState()
+        self._gathering: Choices | None = None
         self._is_listed = False
         loaded.settings.set(epoch=clock.time, dt=clock.dt)
         loaded.settings.push()
@@ -69,6 +69,12 @@ class Engine:
 
     def release(self) -> None:
         self._loaded.release()
+
+    def expect(self, dynamics: Dynamics) -> Choices:
+        """Picks its kernels. If one of them gathers among other work, that one serves outside a step as well."""
+        choices = launches.choices_for(self.loaded, dynamics)
+        self._gathering = choices if choices.joined_rounds else None
+        return choices
 
     def use(self, dynamics: Dynamics, clock: Clock, roles: Roles, baths: BathState, conserved_axes: int) -> None:
         """Makes ready to step."""
@@ -103,8 +109,7 @@ class Engine:
         loaded.block.baths.push()
 
         phases = plan.phases_of(dynamics, loaded.formulas, loaded.passes, updates=updates)
-        spin_baths = rounds.Baths(bool(numbers["stretch_rate"].any()), bool(numbers["spin_noise"][0]))
-        choices = Choices(Phase.DECIDE in phases, spin_baths)
+        choices = self.expect(dynamics)
         if plan.exchange_phases(dynamics):
             choices = replace(choices, exchanges=medium.load_medium(loaded, dynamics, baths.electrons))
         if Phase.SWEEP in phases:
@@ -123,7 +128,8 @@ class Engine:
         return Queue(phases, functools.partial(launches.of_descent, self.loaded, looking))
 
     def restore(self, saved: image.DeviceImage, stepping: Queue | None) -> None:
-        loaded, gathering = self.loaded, self._queue_for(self.loaded.passes.listing + plan.GATHER_PHASES)
+        loaded = self.loaded
+        gathering = self._queue_for(loaded.passes.listing + plan.GATHER_PHASES, self._gathering)
         for write in (image.write_last_build, *[image.write_last_pruning] * loaded.passes.pruning, image.write_present):
             write(loaded, saved)
             self._evaluate(gathering)
@@ -214,7 +220,7 @@ class Engine:
 
     def _listing_queue(self) -> Queue:
         passes = self.loaded.passes
-        return self._queue_for(passes.placing + passes.listing + plan.GATHER_PHASES)
+        return self._queue_for(passes.placing + passes.listing + plan.GATHER_PHASES, self._gathering)
 
     def _queue_for(self, phases: Sequence[Phase], choices: Choices | None = None) -> Queue:
         return Queue(phases, functools.partial(launches.of_dynamics, self.loaded, phases, choices or Choices()))

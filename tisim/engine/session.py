@@ -295,6 +295,8 @@ class Session:
 
     def _load(self, device: Backend, system: System, frame: Frame) -> None:
         engine = self.loader.engine(self, device, system, frame, self._roles)
+        if self.dynamics is not None:
+            engine.expect(self.dynamics)
         self._snapshot, self.base = self.snapshot(), system
         self._engine = engine
 

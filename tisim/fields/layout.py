@@ -33,7 +33,7 @@ def layout_for(arch: str, capacity: int, row_length: int = 0) -> Layout:
         return Layout(
             lanes=1, tile=1, partner_tile=16, table_tile=1, unroll=1, rounds_per_launch=2, ask_first=True, batches=True
         )
-    lanes = 4 if capacity <= _FILLS_A_GPU else 1
+    lanes = 1 if capacity > _FILLS_A_GPU else 2 if capacity > _FILLS_A_GPU // 2 else 4
     if row_length:
         lanes = 8 if capacity <= 4 * _FILLS_A_GPU else 4
     if row_length >= _LONGEST_ROWS and capacity <= _FILLS_A_GPU // 2:

@@ -57,7 +57,7 @@ class Record(Numbers):
         tables, front = tables or {}, (slots,) if slots else ()
         super().__init__(dtype, values | tables)
         self.members: list[Any] = []  # a scalar field for each number of the values
-        # Each node that a kernel touches takes milliseconds to compile, cached or not, so fields of one shape share one.
+        # Each node that a kernel touches takes milliseconds to compile, cached or not, so fields share them.
         node_for = functools.cache(lambda shape: dense(builder, front + shape))
         for name, shape in values.items():
             field = (ti.field, ti.Vector.field, ti.Matrix.field)[len(shape)](*shape, TAICHI_TYPES[dtype])
@@ -66,13 +66,15 @@ class Record(Numbers):
             self.members += [field.get_scalar_field(*index) for index in np.ndindex(shape)] if shape else [field]
         # Taichi warns of a longer unrolled loop.
         self.some_members = [range(len(self.members))[k : k + 32] for k in range(0, len(self.members), 32)]
-        self.tables, size = [], len(self.members)  # each with its place among the numbers, and its shape
+        by_shape: dict[tuple[int, ...], list[Any]] = {}  # each table, with its place among the numbers
+        size = len(self.members)
         for name, shape in tables.items():
             field = ti.field(TAICHI_TYPES[dtype])
             node_for(shape).place(field)
             setattr(self, name, field)
-            self.tables.append([field, size, shape])
+            by_shape.setdefault(shape, []).append([field, size])
             size += math.prod(shape)
+        self.tables = [list(alike) for alike in by_shape.items()]
 
     def push(self) -> None:
         transfer.copy_record(self, self._flat, True)

@@ -50,13 +50,15 @@ def store_coupling(s: Template, pair: Template, sums: Template) -> None:
         if ti.static(term.formula.coupling):
             coupling += term.formula.coupling(s, term, pair)
     coupling = ti.select(pair.j == pair.i, 0.0, coupling)  # a spin's own images exert no torque
-    s.partners[sums.word], s.couplings[sums.word] = pair.j, coupling
     sums.stiffness += ti.abs(coupling) * s.atoms.moment_length[pair.j]
     is_partner = coupling != 0
     if ti.static(s.spin_pairs):
-        store_separation(s, sums.word, pair.d)
         stiffness = pair_stiffness(s, pair)
         is_partner, sums.stiffness = is_partner | (stiffness >= 0), sums.stiffness + ti.max(stiffness, 0.0)
+    if is_partner | s.layout.batches:  # a CPU would mispredict the branch, so there the next pair overwrites this one
+        s.partners[sums.word], s.couplings[sums.word] = pair.j, coupling
+        if ti.static(s.spin_pairs):
+            store_separation(s, sums.word, pair.d)
     sums.word += ti.select(is_partner, s.layout.partner_tile, 0)
 
 

@@ -1,5 +1,6 @@
 """The passes that observe. They write columns and totals only, so they cannot change a trajectory."""
 
+from dataclasses import replace
 from typing import Any
 
 from tisim.backend.language import Template, Value, func, ti
@@ -11,6 +12,7 @@ from tisim.kernels.maths.voigt import voigt_product, voigt_square
 from tisim.kernels.motion.verlet import whole_step_velocity
 from tisim.kernels.reduce import MOST_COLUMNS, put_vector, slot_of, summing_stages
 from tisim.kernels.roles import PINNED, TERM_SHIFT, along_free_axes, roles_of
+from tisim.kernels.scope import Scope
 from tisim.kernels.stages import PER_ATOM, Stage, always
 
 
@@ -169,9 +171,15 @@ def model_sums(s: Template, i: Value) -> Any:
     return sums
 
 
+def _quick_to_compile(s: Scope) -> Scope:
+    """A small system's report is over in microseconds, whether or not its pair loop is unrolled."""
+    is_small = s.layout.lanes > 1 and not (s.has.pruning or s.has.unbounded)
+    return s._replace(layout=replace(s.layout, unroll=1)) if is_small else s
+
+
 @func
 def report_model(s: Template, i: Value) -> None:
-    sums = model_sums(s, i)
+    sums = model_sums(ti.static(_quick_to_compile(s)), i)
     moment, length, place = s.atoms.moment[i], s.atoms.moment_length[i], slot_of(s, i)
     field = ti.select(length > 0, sums.field + moment * (sums.along / length), 0.0)
     across, lengthwise = sums.curvature

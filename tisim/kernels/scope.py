@@ -113,7 +113,7 @@ class Slow(NamedTuple):
 class Splines(NamedTuple):
     """Where a term finds the cubics for a pair. The first is its density's."""
 
-    line: Callable[..., Any]  # (s, term, pair) -> the first word of their line
+    place: Callable[..., Any]  # (s, term, pair) -> the first word of their line, and the place in its interval
     cubic: Callable[..., Any]  # (s, term, pair, that word, which) -> coefficients
 
 

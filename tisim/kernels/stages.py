@@ -9,8 +9,9 @@ Each stage of a kernel reads its own copy of the baton and writes the next stage
 is writing. For the same reason a stage never waits on a flag that it raises itself.
 """
 
+import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from typing import Any
 
@@ -208,6 +209,32 @@ def nothing(s: Template, _: Value) -> None:
 
 
 IDLE = Stage(nothing, fixed_threads(1), always)  # a kernel needs two stages, to hand the baton round
+
+
+@functools.cache
+def either(first: Stage, phase: Phase, second: Stage) -> Stage:
+    """One loop that is the first stage in its `phase`, and otherwise the second. They have the same threads."""
+    advances: Any = first.advance, second.advance
+
+    @func
+    def work(s: Template, thread: Value) -> None:
+        if s.now.phase[None] == phase:
+            first.work(s, thread)
+        else:
+            second.work(s, thread)
+
+    @func
+    def due(s: Template) -> Any:
+        return first.due(s) | second.due(s)
+
+    @func
+    def advance(s: Template) -> None:
+        if s.now.phase[None] == phase:
+            advances[0](s)
+        else:
+            advances[1](s)
+
+    return replace(first, work=work, due=due, advance=advance)
 
 
 @func

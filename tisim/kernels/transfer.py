@@ -5,14 +5,6 @@ from tisim.kernels.slices import View
 
 
 @func
-def copy_number(field: Template, index: Template, values: Template, k: Value, to_field: Template) -> None:
-    if ti.static(to_field):
-        field[index] = values[k]
-    else:
-        values[k] = field[index]
-
-
-@func
 def even_out(field: Template, index: Template, values: Template, k: Value, to_field: Value) -> None:
     """One kernel then serves both directions. Each number of a record takes milliseconds to compile, cached or not."""
     number = ti.select(to_field, values[k], field[index])
@@ -24,10 +16,11 @@ def copy_numbers(record: Template, values: Template, start: Value, to_device: Va
     for some in ti.static(record.some_members):
         for k in ti.static(some):
             even_out(record.members[k], None, values, start + k, to_device)
-    for table, first, shape in ti.static(record.tables):
-        k = start + first
+    for shape, alike in ti.static(record.tables):
+        k = start
         for index in ti.grouped(ti.ndrange(*shape)):
-            even_out(table, index, values, k, to_device)
+            for table, first in ti.static(alike):
+                even_out(table, index, values, k + first, to_device)
             k += 1
 
 

@@ -3,6 +3,7 @@
 from tisim.engine.launches.guesses import (
     Choices,
     arrays_of_rounds,
+    choices_for,
     of_descent,
     of_dynamics,
     of_gathering,
@@ -10,4 +11,13 @@ from tisim.engine.launches.guesses import (
     of_updates,
 )
 
-__all__ = ["Choices", "arrays_of_rounds", "of_descent", "of_dynamics", "of_gathering", "of_report", "of_updates"]
+__all__ = [
+    "Choices",
+    "arrays_of_rounds",
+    "choices_for",
+    "of_descent",
+    "of_dynamics",
+    "of_gathering",
+    "of_report",
+    "of_updates",
+]

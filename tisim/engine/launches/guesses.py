@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from tisim.dynamics import Dynamics, plan
 from tisim.engine.device import Loaded
-from tisim.engine.launches import amoeba, mesh
+from tisim.engine.launches import amoeba, joined, mesh
 from tisim.engine.launches.queue import Launch, Parts
 from tisim.kernels import forces
 from tisim.kernels.baths import electrons
@@ -29,9 +30,23 @@ class Choices:
     controls: bool = False
     spin_baths: rounds.Baths = field(default_factory=rounds.Baths)
     exchanges: Exchanges = field(default_factory=Exchanges)
+    joined_rounds: int = 0  # see `launches.joined`
+
+
+def choices_for(loaded: Loaded, dynamics: Dynamics) -> Choices:
+    """But for the exchanges, which loading the medium settles."""
+    numbers = plan.settings_of(dynamics, loaded.formulas, loaded.backend.precision)
+    phases = plan.phases_of(dynamics, loaded.formulas, loaded.passes, updates=False)
+    return Choices(
+        controls=Phase.DECIDE in phases,
+        spin_baths=rounds.Baths(bool(numbers["stretch_rate"].any()), bool(numbers["spin_noise"][0])),
+        joined_rounds=joined.rounds_to_join(loaded, phases, float(numbers["log_tolerance"].max())),
+    )
 
 
 def of_dynamics(loaded: Loaded, phases: Sequence[Phase], choices: Choices) -> Parts:
+    if choices.joined_rounds:
+        return _of_joined(loaded, phases, choices)
     half_step = _spin_half_step(loaded, choices.spin_baths) if Phase.SPINS_BEFORE in phases else []
     slow = _multipoles(loaded, phases)
     before, after, start = _rigging(loaded, phases) + half_step, _passes(loaded, phases) + slow, []
@@ -77,6 +92,12 @@ def of_updates(loaded: Loaded) -> Launch:
 def arrays_of_rounds(loaded: Loaded, baths: rounds.Baths) -> list[str]:
     arrays = ["partners", "couplings", *["tables"] * any(formula.turns for formula in loaded.formulas)]
     return arrays + ["cell_values", "tally"] * baths.electrons
+
+
+def _of_joined(loaded: Loaded, phases: Sequence[Phase], choices: Choices) -> Parts:
+    half = joined.half_step(loaded, choices.spin_baths, choices.joined_rounds, turns=Phase.SPINS_BEFORE in phases)
+    opening = [*half, of_updates(loaded)] if Phase.SCHEDULES in phases else half
+    return Parts(opening, [], [_rebuild(loaded)], half + opening)
 
 
 def _of_whole_model(loaded: Loaded, family: str, stages: tuple[Stage, ...]) -> Launch:

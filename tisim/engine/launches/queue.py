@@ -14,7 +14,7 @@ from tisim.kernels.stages import Phase
 Launch = Callable[[], None]
 
 _REBUILD_COST = len(neighbours.REBUILD) + 2  # in parallel loops; a launch itself costs about two
-_LONGEST_GAP = 24
+_LONGEST_GAP = 48
 
 
 class Parts(NamedTuple):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tisim.backend.language import Array, Template, Value, func, kernel, ti
-from tisim.kernels.transfer import copy_number
+from tisim.kernels.transfer import even_out
 from tisim.parallel.decomposition import TICK_BITS, TICKS
 
 GONE = -1  # the id of an atom that has gone to another rank, until the sort drops it
@@ -90,6 +90,6 @@ def put_sums(tally: Array, first: int, slots: int, sums: Array):
 
 
 @kernel
-def copy_totals(block: Template, values: Array, to_device: Template):
+def copy_totals(block: Template, values: Array, to_device: int):
     for k in range(values.shape[0]):
-        copy_number(block.totals, k, values, k, to_device)
+        even_out(block.totals, k, values, k, to_device)

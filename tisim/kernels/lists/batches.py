@@ -77,13 +77,14 @@ def measure(s: Template, i: Value, count: Value, batch: Template) -> None:
         batch.r2[k], batch.r[k], batch.inverse_r[k] = r2, r, 1 / r
         if ti.static(len(batch.cubics)):
             pair = ti.Struct(i=i, r=r, species=batch.species[k])
-            batch.line[k] = s.splined.formula.splines.line(s, s.splined, pair)
+            batch.line[k], _t = s.splined.formula.splines.place(s, s.splined, pair)
 
 
 @func
-def copy_cubics(s: Template, count: Value, batch: Template) -> None:
+def copy_cubics(s: Template, i: Value, count: Value, batch: Template) -> None:
     for k in range(count):
-        pair, line = ti.Struct(r=batch.r[k], r2=batch.r2[k]), ti.min(batch.line[k], _LAST_LINE)
+        pair = ti.Struct(i=i, r=batch.r[k], r2=batch.r2[k], species=batch.species[k])
+        line = ti.min(batch.line[k], _LAST_LINE)
         for which in ti.static(range(len(batch.cubics))):
             cubic = s.splined.formula.splines.cubic(s, s.splined, pair, line, which)
             for power in ti.static(range(4)):
@@ -151,7 +152,7 @@ def visit_batches(s: Template, i: Value, start: Value, length: Value, visits: Te
         copy_partners(s, first, count, batch)
         measure(s, i, count, batch)
         if ti.static(visits.plain):
-            copy_cubics(s, count, batch)
+            copy_cubics(s, i, count, batch)
             visit_plain(s, i, first, count, batch, visits.plain, sums)
             if ti.static(visits.other):
                 for k in range(count):

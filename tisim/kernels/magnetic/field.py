@@ -11,6 +11,7 @@ from tisim.kernels.lists.pairs import pair_of
 from tisim.kernels.lists.rows import row_start
 
 _PROBES, _PROBE_MARGIN = 3, 2.5
+_ROWS_ABREAST, _MOST_FETCHED = 4, 8  # an atom's rows hold few partners each, so a GPU fetches from several at once
 
 
 @func
@@ -99,14 +100,18 @@ def visit_partners(s: Template, i: Value, visit: Template, sums: Template) -> No
 @func
 def linear_field(s: Template, i: Value, moments: Template, lengths: Template, stretches: Template) -> Any:
     """From the couplings and the lists of bonds. Its part along the moment is left out unless lengths change."""
-    unroll, tile = ti.static(s.layout.unroll, s.layout.partner_tile)
+    tile, abreast = ti.static(s.layout.partner_tile, min(s.layout.lanes, _ROWS_ABREAST))
+    depth = ti.static(min(s.layout.unroll, _MOST_FETCHED // abreast))
     field, aligned = ti.Vector([0.0, 0.0, 0.0]), 0.0
-    for lane in range(s.layout.lanes):
-        row = i * s.layout.lanes + lane
-        start, length = row_start(s, row, tile), s.work.partner_count[row]
-        for group in range((length + (unroll - 1)) // unroll):
-            for k in ti.static(range(unroll)):
-                listed, word = k == 0 or group * unroll + k < length, start + (group * unroll + k) * tile
+    for rank in range(s.layout.lanes // abreast):
+        row = i * s.layout.lanes + rank * abreast
+        start = row_start(s, row, tile)
+        longest = ti.Vector([s.work.partner_count[row + lane] for lane in ti.static(range(abreast))]).max()
+        for group in range((longest + (depth - 1)) // depth):
+            for place in range(depth * abreast):  # the device's compiler unrolls it, and much sooner than Taichi
+                k, lane = group * depth + place // abreast, place % abreast
+                listed = (ti.static(abreast == 1) & (place == 0)) | (k < s.work.partner_count[row + lane])
+                word = start + lane + k * tile
                 coupling, j = ti.select(listed, s.couplings[word], 0.0), ti.select(listed, s.partners[word], i)
                 field += coupling * moments[j]
                 if ti.static(stretches):

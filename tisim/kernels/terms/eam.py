@@ -27,15 +27,12 @@ _DENSITY_AT_I, PAIR, _DENSITY_AT_J = range(3)
 
 
 @func
-def radial_interval(s: Template, term: Template, pair: Template) -> Any:
-    return interval_of_distance(s, pair.r * constant(s, term, PER_R), whole_constant(s, term, _R_INTERVALS))
-
-
-@func
-def radial_line(s: Template, term: Template, pair: Template) -> Any:
-    index, _ = radial_interval(s, term, pair)
-    line = species_pair(s, term, pair) * whole_constant(s, term, _R_INTERVALS) + index
-    return line_start(s, whole_constant(s, term, _RADIAL), line, ti.static(3 if term.by_species else 2))
+def radial_place(s: Template, term: Template, pair: Template) -> Any:
+    """The first word of the pair's line, and its place within that interval."""
+    intervals = whole_constant(s, term, _R_INTERVALS)
+    index, t = interval_of_distance(s, pair.r * constant(s, term, PER_R), intervals)
+    line = species_pair(s, term, pair) * intervals + index
+    return line_start(s, whole_constant(s, term, _RADIAL), line, ti.static(3 if term.by_species else 2)), t
 
 
 @func
@@ -44,18 +41,11 @@ def stored_cubic(s: Template, term: Template, pair: Template, first: Value, whic
 
 
 @func
-def radial_cubic(s: Template, term: Template, pair: Template, which: Template) -> Any:
+def radial(s: Template, term: Template, pair: Template, first: Value, t: Value, which: Template) -> Any:
+    """One radial spline, and its derivative by t."""
     if ti.static("cubics" in pair.keys):
-        return pair.cubics[which, :]
-    return term.formula.splines.cubic(s, term, pair, radial_line(s, term, pair), which)
-
-
-@func
-def radial(s: Template, term: Template, pair: Template, which: Template) -> Any:
-    """One radial spline, and its derivative by r."""
-    _, t = radial_interval(s, term, pair)
-    value, slope = evaluated(radial_cubic(s, term, pair, which), t)
-    return value, slope * constant(s, term, PER_R)
+        return evaluated(pair.cubics[which, :], t)
+    return evaluated(term.formula.splines.cubic(s, term, pair, first, which), t)
 
 
 @func
@@ -65,25 +55,29 @@ def cut(s: Template, term: Template, pair: Template, value: Value) -> Any:
 
 @func
 def density(s: Template, term: Template, pair: Template) -> Any:
-    value, _ = radial(s, term, pair, _DENSITY_AT_I)
+    first, t = radial_place(s, term, pair)
+    value, _ = radial(s, term, pair, first, t, _DENSITY_AT_I)
     return cut(s, term, pair, value)
 
 
 @func
-def embedding_slope(s: Template, term: Template, pair: Template) -> Any:
-    """The derivative of both atoms' embedding energies by their distance."""
-    _, at_i = radial(s, term, pair, _DENSITY_AT_I)
-    at_j = at_i
+def spline_and_slopes(s: Template, term: Template, pair: Template) -> Any:
+    """The pair's spline; and the derivatives by distance of that, and of both atoms' embedding energies."""
+    first, t = radial_place(s, term, pair)
+    value, slope = radial(s, term, pair, first, t, PAIR)
+    _, at_i = radial(s, term, pair, first, t, _DENSITY_AT_I)
+    at_j, per_r = at_i, constant(s, term, PER_R)
     if ti.static(term.by_species):
-        _, at_j = radial(s, term, pair, _DENSITY_AT_J)
-    return s.work.embedding_slope[pair.i] * at_i + of_partner(pair, s.work.embedding_slope, "slope") * at_j
+        _, at_j = radial(s, term, pair, first, t, _DENSITY_AT_J)
+    embedding_slope = s.work.embedding_slope[pair.i] * at_i + of_partner(pair, s.work.embedding_slope, "slope") * at_j
+    return value, slope * per_r, embedding_slope * per_r
 
 
 @func
 def pair_energy(s: Template, term: Template, pair: Template) -> Any:
-    r_times_energy, its_slope = radial(s, term, pair, PAIR)
+    r_times_energy, its_slope, embedding_slope = spline_and_slopes(s, term, pair)
     energy = r_times_energy * pair.inverse_r
-    slope = (its_slope - energy) * pair.inverse_r + embedding_slope(s, term, pair)
+    slope = (its_slope - energy) * pair.inverse_r + embedding_slope
     return cut(s, term, pair, energy), cut(s, term, pair, slope * pair.inverse_r)
 
 
@@ -98,5 +92,5 @@ def embedding(s: Template, term: Template, i: Value, rho: Value) -> Any:
 
 
 TABULATED_EAM = Formula(
-    pair=pair_energy, density=density, embedding=embedding, splines=Splines(radial_line, stored_cubic), is_plain=True
+    pair=pair_energy, density=density, embedding=embedding, splines=Splines(radial_place, stored_cubic), is_plain=True
 )

@@ -45,7 +45,7 @@ def cubic_or_core(s: Template, term: Template, pair: Template, first: Value, whi
     if ti.static(which == eam.PAIR):
         if pair.r2 < JOINT_END**2:
             energy, slope = core(s, term, pair.r)
-            _, t = eam.radial_interval(s, term, pair)
+            _, t = eam.radial_place(s, term, pair)
             slope /= constant(s, term, eam.PER_R)
             c = ti.Vector([energy - slope * t, slope, 0.0, 0.0])
     return c
@@ -53,9 +53,8 @@ def cubic_or_core(s: Template, term: Template, pair: Template, first: Value, whi
 
 @func
 def pair_energy(s: Template, term: Template, pair: Template) -> Any:
-    energy, slope = eam.radial(s, term, pair, eam.PAIR)
-    slope += eam.embedding_slope(s, term, pair)
-    return eam.cut(s, term, pair, energy), eam.cut(s, term, pair, slope * pair.inverse_r)
+    energy, slope, embedding_slope = eam.spline_and_slopes(s, term, pair)
+    return eam.cut(s, term, pair, energy), eam.cut(s, term, pair, (slope + embedding_slope) * pair.inverse_r)
 
 
 @func
@@ -73,6 +72,6 @@ IRON_EAM = Formula(
     pair=pair_energy,
     density=eam.density,
     embedding=embedding,
-    splines=Splines(eam.radial_line, cubic_or_core),
+    splines=Splines(eam.radial_place, cubic_or_core),
     is_plain=True,
 )
