@@ -7,6 +7,7 @@ from tisim.backend.memory import memory_of
 from tisim.fields import arrays, budget, layout
 from tisim.fields.pool import pool_of
 from tisim.fields.tiers import Tiers
+from tisim.kernels import transfer
 from tisim.scenarios.solids import ARGON, IRON, warm_argon, warm_iron
 
 
@@ -77,6 +78,18 @@ def test_fields_that_the_driver_refuses_leave_taichi_usable(monkeypatch):
         patch.setattr(layout, "capacity_for", lambda atoms: 7168)
         _ = ts.Simulation(warm_argon(), ARGON).state.forces
     assert ts.Simulation(warm_argon(), ARGON).state.potential_energy == before
+
+
+def test_a_copy_that_the_driver_refuses_loses_nothing(monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("CUDA Error CUDA_ERROR_OUT_OF_MEMORY: out of memory while calling malloc_async_impl")
+
+    expected = ts.Simulation(warm_argon(), ARGON).state.potential_energy
+    sim = ts.Simulation(warm_argon(), ARGON)
+    with monkeypatch.context() as patch, pytest.raises(ts.BackendError, match="no memory left for copying"):
+        patch.setattr(transfer.write_atoms._primal, "launch_kernel", refuse)
+        _ = sim.state.forces
+    assert sim.state.potential_energy == expected
 
 
 def test_vulkan_counts_bytes(backend):

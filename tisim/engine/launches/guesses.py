@@ -37,10 +37,11 @@ def choices_for(loaded: Loaded, dynamics: Dynamics) -> Choices:
     """But for the exchanges, which loading the medium settles."""
     numbers = plan.settings_of(dynamics, loaded.formulas, loaded.backend.precision)
     phases = plan.phases_of(dynamics, loaded.formulas, loaded.passes, updates=False)
+    log_tolerance = float(numbers["log_tolerance"].max())
     return Choices(
         controls=Phase.DECIDE in phases,
         spin_baths=rounds.Baths(bool(numbers["stretch_rate"].any()), bool(numbers["spin_noise"][0])),
-        joined_rounds=joined.rounds_to_join(loaded, phases, float(numbers["log_tolerance"].max())),
+        joined_rounds=joined.rounds_to_join(loaded, phases, log_tolerance, dynamics.spin_substeps or 1),
     )
 
 

@@ -20,10 +20,11 @@ _STEP = [Phase.DRIFT, Phase.SPINS_BEFORE, Phase.DENSITY, Phase.EMBED, Phase.SPIN
 _OPENING = (either(forces.FORCE, Phase.FORCE, forces.GATHER[0]), either(verlet.DRIFT, Phase.DRIFT, forces.GATHER[1]))
 
 
-def rounds_to_join(loaded: Loaded, phases: Sequence[Phase], log_tolerance: float) -> int:
+def rounds_to_join(loaded: Loaded, phases: Sequence[Phase], log_tolerance: float, substeps: int) -> int:
     """Those in the kernel, or zero if it does not suit. A strong bath's loose tolerance usually spares the last."""
     layout = loaded.block.layout
-    if list(phases) != _STEP or layout.lanes == 1 or loaded.block.slots:
+    # Each further substep would pay for the first two loops, and find them idle.
+    if list(phases) != _STEP or substeps > 1 or layout.lanes == 1 or loaded.block.slots:
         return 0
     return layout.rounds_per_launch - ((layout.rounds_per_launch - 1) * math.log(_USUAL_CONTRACTION) <= log_tolerance)
 
