@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from taichi import _kernels as taichi_kernels
 
 import tisim as ts
 from tisim.backend.language import ti
@@ -80,16 +81,42 @@ def test_fields_that_the_driver_refuses_leave_taichi_usable(monkeypatch):
     assert ts.Simulation(warm_argon(), ARGON).state.potential_energy == before
 
 
-def test_a_copy_that_the_driver_refuses_loses_nothing(monkeypatch):
-    def refuse(*_):
-        raise RuntimeError("CUDA Error CUDA_ERROR_OUT_OF_MEMORY: out of memory while calling malloc_async_impl")
+def refuse_memory(*_):
+    raise RuntimeError("CUDA Error CUDA_ERROR_OUT_OF_MEMORY: out of memory while calling malloc_async_impl")
 
+
+@pytest.mark.parametrize(
+    "copying", [transfer.write_atoms, taichi_kernels.ext_arr_to_ndarray, taichi_kernels.tensor_to_ext_arr]
+)
+def test_a_copy_that_the_driver_refuses_loses_nothing(monkeypatch, copying):
     expected = ts.Simulation(warm_argon(), ARGON).state.potential_energy
     sim = ts.Simulation(warm_argon(), ARGON)
     with monkeypatch.context() as patch, pytest.raises(ts.BackendError, match="no memory left for copying"):
-        patch.setattr(transfer.write_atoms._primal, "launch_kernel", refuse)
+        patch.setattr(copying._primal, "launch_kernel", refuse_memory)
         _ = sim.state.forces
     assert sim.state.potential_energy == expected
+
+
+@pytest.mark.parametrize("lacking", ["longer rows", "the count of steps"])
+def test_a_step_that_memory_cuts_off_is_never_taken_twice(monkeypatch, device_of, lacking):
+    system, dynamics = warm_argon(), ts.Dynamics(5 * ts.fs)
+    inwards = (system.positions.mean(axis=0) - system.positions) * 0.01 / dynamics.dt
+    sim = ts.Simulation(system.replace(box=3 * system.box, velocities=inwards), ARGON)
+    sim.run(dynamics, 1)
+    copy = transfer.copy_record._primal.launch_kernel
+    with monkeypatch.context() as patch, pytest.raises(ts.TisimError, match=r"close.*cannot go on"):
+        if lacking == "longer rows":
+            device_of(0)
+        else:
+            patch.setattr(
+                transfer.copy_record._primal, "launch_kernel", lambda *a: copy(*a) if a[-1] else refuse_memory()
+            )
+        sim.run(dynamics, 30)
+    device_of(1e10)
+    for use in (lambda: sim.run(dynamics, 1), lambda: sim.state.positions, sim.snapshot):
+        with pytest.raises(ts.TisimError, match="cannot go on"):
+            use()
+    sim.close()
 
 
 def test_vulkan_counts_bytes(backend):

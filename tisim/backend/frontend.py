@@ -17,7 +17,7 @@ _materialize = kernel_impl.Kernel.materialize
 _remembered = functools.lru_cache(maxsize=8192)
 
 
-def _is_ours(function: Any) -> bool:
+def is_ours(function: Any) -> bool:
     """Or one of Taichi's own, such as `norm`; but no user's."""
     return str(function.__module__).startswith(("tisim.", "taichi."))
 
@@ -25,12 +25,12 @@ def _is_ours(function: Any) -> bool:
 def _remembered_for_ours(look_up: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """Taichi finds and tokenises a function's file anew for each call that it inlines."""
     by_code = _remembered(look_up)
-    return lambda function: by_code(function.__code__) if _is_ours(function) else look_up(function)
+    return lambda function: by_code(function.__code__) if is_ours(function) else look_up(function)
 
 
 def _position_of(context: Any, node: ast.stmt | ast.expr) -> str:
     """Taichi typesets an error message for every node, in case it is needed."""
-    if not _is_ours(context.func.func):
+    if not is_ours(context.func.func):
         return str(_underlined_position(context, node))
     return f'File "{context.file}", line {node.lineno + context.lineno_offset}, in {context.func.func.__name__}:\n'
 

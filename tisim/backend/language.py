@@ -2,16 +2,13 @@
 
 import contextlib
 import ctypes
-import functools
 import inspect
 import os
 import warnings
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
-
-from tisim.errors import BackendError
 
 os.environ.setdefault("ENABLE_TAICHI_HEADER_PRINT", "0")
 os.environ.setdefault("TI_SKIP_VERSION_CHECK", "ON")  # or ti.init reports to a server every day
@@ -21,9 +18,10 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore", SyntaxWarning)
     import taichi as ti
 
-    from tisim.backend import frontend
+    from tisim.backend import frontend, refusals
 
 frontend.speed_up()
+refusals.explain()
 
 __all__ = [
     "Array",
@@ -48,33 +46,13 @@ if TYPE_CHECKING:
     Array: TypeAlias = Any
     Value: TypeAlias = Any
 
+    def kernel(function: Function) -> Function: ...
     def func(function: Function) -> Function: ...
 else:
     Template = ti.template()  # known when compiling, or passed by reference
     Array = ti.types.ndarray()
     Value = inspect.Parameter.empty  # a scalar, vector or struct, passed by value
-    func = ti.func
-
-_REFUSALS = ("CUDA_ERROR_OUT_OF_MEMORY", "Failed to allocate")  # as CUDA and Vulkan word them
-
-
-def kernel(function: Function) -> Function:
-    """`ti.kernel`. A call copies its NumPy arguments to the device, which may have no room left for them."""
-    plain = ti.kernel(function)
-
-    @functools.wraps(plain)
-    def call(*arguments: Any, **named: Any) -> Any:
-        try:
-            return plain(*arguments, **named)
-        except RuntimeError as error:
-            if not any(words in str(error) for words in _REFUSALS):
-                raise
-            raise BackendError(
-                "the device has no memory left for copying to or from it; see whether other programs are using its "
-                "memory, close() the Simulations that are done, or use fewer atoms"
-            ) from error
-
-    return cast(Function, call)
+    kernel, func = ti.kernel, ti.func
 
 
 class DeviceArray(ti.ScalarNdarray):  # type: ignore[misc]

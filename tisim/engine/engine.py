@@ -1,7 +1,8 @@
 """Steps a loaded system."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from tisim.engine.device import Loaded
 from tisim.engine.faults import error_for
 from tisim.engine.launches import Choices
 from tisim.engine.launches.queue import Queue
-from tisim.errors import BackendError
+from tisim.errors import BackendError, InputError, TisimError
 from tisim.kernels import transfer
 from tisim.kernels.magnetic.monte_carlo import NO_COLOUR
 from tisim.kernels.report import Column
@@ -41,6 +42,7 @@ class Engine:
         self._baths = BathState()
         self._gathering: Choices | None = None
         self._is_listed = False
+        self._cut_off_by: TisimError | None = None
         loaded.settings.set(epoch=clock.time, dt=clock.dt)
         loaded.settings.push()
         loaded.assign_roles(roles.words)
@@ -50,6 +52,10 @@ class Engine:
         if not is_alive(self._loaded.backend):
             raise BackendError("Taichi was restarted, which ended this Simulation; call init before making any")
         check_caller(self._loaded.backend)
+        if cause := self._cut_off_by:
+            raise type(cause)(
+                f"{cause}. That cut off a step, so this Simulation cannot go on; make another, or load a checkpoint"
+            )
         return self._loaded
 
     @property
@@ -266,9 +272,19 @@ class Engine:
     def _finish(self, queue: Queue) -> None:
         status = self.loaded.status
         while status["step"] < status["steps"]:
-            queue.launch(status["steps"] - status["step"])
-            self._look(queue)
+            with self._cut_off_by_any(BackendError):
+                queue.launch(status["steps"] - status["step"])
+                self._look(queue)
             self._clear_the_way()
+
+    @contextlib.contextmanager
+    def _cut_off_by_any(self, *kinds: type[TisimError]) -> Iterator[None]:
+        """Memory that runs out leaves the device within a step, and going on would take part of that step twice."""
+        try:
+            yield
+        except kinds as error:
+            self._cut_off_by = type(error)(str(error))  # without its frames, which hold storage
+            raise
 
     def _look(self, queue: Queue) -> None:
         status = self.loaded.status
@@ -288,8 +304,9 @@ class Engine:
                 "for it; use arch='cpu'"
             )
         if status["overflowed"]:
-            self.loaded.grow_rows()
-            status.push()
+            with self._cut_off_by_any(BackendError, InputError):
+                self.loaded.grow_rows()
+                status.push()
 
     def _halt(self) -> None:
         status = self.loaded.status

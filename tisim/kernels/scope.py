@@ -150,7 +150,7 @@ class Formula:
         own: (i) -> an energy that exerts no force, and its virial along each axis.
         weights: those that apply to `pair`, if it can be weighed.
         splines: where `pair` and `density` find their cubics.
-        is_plain: whether those two have no branch, and read of atom j only what `pairs.of_partner` gives.
+        is_plain: whether those two have no branch. They vectorise if they read atom j through `pairs.of_partner`.
         holds_length: whether `site` is curved along the moment, so that its length may vary.
         follows_time: whether `site` reads the time.
     """
@@ -273,7 +273,6 @@ class Scope(NamedTuple):
     thin: bool
     has: Features
     terms: tuple[CompiledTerm, ...]
-    gathers: bool
     magnetic: bool
     bonded: bool
     specials: bool
@@ -319,7 +318,6 @@ def scope_of(variant: Variant, position: int, stages: int, arrays: tuple[Any, ..
         variant.geometry is Geometry.THIN,
         variant.features,
         variant.terms,
-        any(term.formula.gathers for term in variant.terms),
         any(term.formula.magnetic for term in variant.terms),
         any(term.formula.bond for term in variant.terms),
         any(term.formula.special for term in variant.terms),

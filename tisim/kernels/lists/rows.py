@@ -1,4 +1,4 @@
-"""How neighbour rows lie in memory, and the one loop over them."""
+"""How neighbour rows lie in memory, and the portable loop over them."""
 
 from typing import Any
 
