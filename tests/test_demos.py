@@ -27,7 +27,9 @@ def test_it_writes_its_frames(demo, backend, tmp_path):
         pytest.skip("the demos run in mixed precision, and software Vulkan is too slow for them")
     command = [sys.executable, demo, "--arch", backend.arch, "--headless", "--frames", "6", "--out", tmp_path / "out"]
     no_display = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
-    done = subprocess.run(command, env=no_display, capture_output=True, text=True, check=False)
+    # Taichi warns if another process holds the lock of its cache, as a second pytest does when it ends.
+    own_cache = {"TI_OFFLINE_CACHE_FILE_PATH": str(tmp_path / "cache")}
+    done = subprocess.run(command, env=no_display | own_cache, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
     paths = sorted((tmp_path / "out").iterdir())
     assert [path.name for path in paths] == [f"frame_{number:05}.png" for number in range(6)]
